@@ -1,0 +1,67 @@
+// Loads the addon and calls into it. Shared by the library, the plugin and the command.
+import { createRequire } from "node:module"
+
+const require = createRequire(import.meta.url)
+
+/** @type {typeof import("./binding.cjs") | undefined} */
+let addon
+
+/**
+ * @param {string} code
+ * @param {string} message
+ * @param {ErrorOptions} [options]
+ */
+const failure = (code, message, options) => Object.assign(new Error(message, options), { code })
+
+/** Loads the addon once. Throws one message with the remedy when it is missing or from another version. */
+export function load() {
+  if (addon) return addon
+  const { name, version } = require("./package.json")
+  const remedy =
+    `Reinstall ${name} ${version} with its optional dependencies, or from a tarball built for this platform; ` +
+    "in a checkout, run `npm run build`."
+  const binary = `${name}: the native binary for ${process.platform}-${process.arch}`
+  let loaded
+  try {
+    loaded = /** @type {typeof import("./binding.cjs")} */ (require("./binding.cjs"))
+  } catch (cause) {
+    throw failure("ERR_INTERNAL", `${binary} is missing or cannot be loaded. ${remedy}`, { cause })
+  }
+  if (loaded.VERSION !== version) throw failure("ERR_INTERNAL", `${binary} is version ${loaded.VERSION}. ${remedy}`)
+  return (addon = loaded)
+}
+
+/**
+ * JSON would turn these into `null`, which means "not given".
+ * @param {string} _key
+ * @param {unknown} value
+ */
+function keepNonFinite(_key, value) {
+  if (typeof value !== "number" || Number.isFinite(value)) return value
+  return value === Infinity ? Number.MAX_SAFE_INTEGER : String(value)
+}
+
+/**
+ * Calls one function of the addon. Rejects with an Error that has a `code`, or with `signal.reason`.
+ * @param {string} name
+ * @param {object} input
+ * @param {AbortSignal} [signal]
+ * @returns {Promise<any>}
+ */
+export async function call(name, input, signal) {
+  if (signal && typeof signal.throwIfAborted !== "function") {
+    throw failure("ERR_INVALID_ARG", "Invalid `signal`: expected an AbortSignal.")
+  }
+  signal?.throwIfAborted()
+  // The addon keeps an entry on each signal it is given, so a long-lived one gets a stand-in.
+  const own = signal && new AbortController()
+  const abort = () => own?.abort()
+  signal?.addEventListener("abort", abort)
+  try {
+    const { value, error } = JSON.parse(await load().call(name, JSON.stringify(input, keepNonFinite), own?.signal))
+    if (!error) return value
+    throw error.code === "ABORTED" ? signal?.reason : failure(error.code, error.message)
+  } finally {
+    signal?.removeEventListener("abort", abort)
+  }
+}
