@@ -10,7 +10,7 @@ use napi::{
 };
 use napi_derive::napi;
 
-use crate::{cancel::Cancel, pool};
+use crate::{cancel::Cancel, error::Error, pool, tool};
 
 /// The version of the binary, for the loader to compare with the package's.
 #[napi]
@@ -40,4 +40,14 @@ pub fn call(
             Err(error) => serde_json::json!({ "error": error }).to_string(),
         })
     })
+}
+
+/// The tools to register, given `[host, plugin options]` as JSON. Returns JSON, as `call` does.
+#[napi(catch_unwind)]
+pub fn tool_definitions(input: String) -> String {
+    let input = serde_json::from_str(&input).map_err(|cause| Error::invalid_arg(cause.to_string()));
+    match input.and_then(|(host, options)| tool::definitions(host, &options)) {
+        Ok(value) => serde_json::json!({ "value": value }).to_string(),
+        Err(error) => serde_json::json!({ "error": error }).to_string(),
+    }
 }

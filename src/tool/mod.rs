@@ -1,12 +1,94 @@
 //! A model's tool call, from its raw arguments to the text it reads.
+//!
+//! A call takes steps, and nothing is kept between them. Each step starts over and runs until it needs a permission
+//! or a fact that only the host has; the plugin gets those and calls again. So what is checked is always what is used.
 
-use serde::{Deserialize, Serialize};
+mod args;
+mod ast;
+mod call;
+mod glob;
+mod grep;
+mod instructions;
+pub mod interim;
+mod params;
+mod permit;
+mod project;
+mod read;
+mod settings;
+mod web;
 
-use crate::{cancel::Cancel, error::Result};
+use std::{pin::Pin, sync::Arc, time::Duration};
 
-#[derive(Default, Deserialize, Serialize)]
-pub struct Pending {}
+pub use call::{Ask, Attachment, Call, Flow, Output, Request, Step, Stop};
+pub use params::{Kind, Param};
+use serde_json::{Value, json};
+use settings::Settings;
 
-pub async fn run(_request: Pending, _cancel: Cancel) -> Result<()> {
-    unimplemented!()
+use crate::{
+    cancel::Cancel,
+    error::{Error, Result},
+    render::Host,
+};
+
+pub type Running = Pin<Box<dyn Future<Output = Flow<Output>> + Send>>;
+
+pub struct Tool {
+    /// Its ID in v2, and its name in the plugin's options and the command.
+    pub name: &'static str,
+    pub v1_id: &'static str,
+    /// The host permission that decides which agents are offered the tool.
+    pub permission: &'static str,
+    pub description: fn() -> String,
+    pub params: &'static [&'static [Param]],
+    /// How to word an engine's `option: value` where renaming the option is not enough.
+    pub rewordings: &'static [(&'static str, &'static str)],
+    /// Holds unless the call has a `timeout_ms`.
+    pub timeout: Duration,
+    pub run: fn(Arc<Call>) -> Running,
+}
+
+impl Tool {
+    fn id(&self, host: Host) -> &'static str {
+        if host == Host::V1 { self.v1_id } else { self.name }
+    }
+
+    fn params(&self) -> impl Iterator<Item = &'static Param> + Clone + use<> {
+        self.params.iter().copied().flatten()
+    }
+}
+
+fn table() -> impl Iterator<Item = &'static Tool> {
+    [&glob::TOOL, &grep::TOOL, &read::TOOL].into_iter().chain(ast::TOOLS).chain(web::TOOLS)
+}
+
+fn find(name: &str) -> Result<&'static Tool> {
+    table().find(|tool| tool.name == name || tool.v1_id == name).ok_or_else(|| {
+        let names: Vec<_> = table().map(|tool| tool.name).collect();
+        Error::invalid_arg(format!("There is no tool {name:?}. The tools are: {}.", names.join(", ")))
+    })
+}
+
+/// The tools that the plugin's `options` select, as `host` should register them.
+pub fn definitions(host: Host, options: &Value) -> Result<Value> {
+    let settings = Settings::parse(options, &Value::Null)?;
+    let definition = |tool: &Tool| {
+        json!({
+            "name": tool.name,
+            "id": tool.id(host),
+            "permission": tool.permission,
+            "description": (tool.description)(),
+            "schema": params::schema(tool, host),
+            "flags": params::flags(tool),
+        })
+    };
+    Ok(settings.tools.into_iter().map(definition).collect())
+}
+
+pub async fn run(request: Request, cancel: Cancel) -> Result<Step> {
+    let call = Arc::new(Call::new(request, cancel)?);
+    match (call.tool.run)(call.clone()).await {
+        Ok(output) => Ok(Step::Done(call.finish(output))),
+        Err(Stop::Wait(wanted)) => Ok(Step::Wait(wanted)),
+        Err(Stop::Failed(error)) => Err(call.explain(error)),
+    }
 }

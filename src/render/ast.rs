@@ -1,0 +1,1 @@
+//! Structural matches and rewrites as text.

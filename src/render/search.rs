@@ -1,0 +1,166 @@
+//! Pages of search results: a heading, the entries, notes, where the rest lie and how to get them.
+
+use std::{collections::BTreeMap, fmt::Write};
+
+use super::{Budget, Host, Text, name, remark};
+use crate::{
+    glob::GlobResult,
+    grep::{GrepMatch, GrepResult, OutputMode},
+    page::{Page, Place, counted},
+};
+
+/// What a page of any search needs besides its entries.
+pub struct Listing<'a> {
+    pub page: &'a Page,
+    /// The entries skipped before this page.
+    pub offset: usize,
+    /// Lines to print after the entries.
+    pub notes: Vec<String>,
+    pub budget: Budget,
+}
+
+pub struct Listed {
+    pub output: String,
+    pub shown: usize,
+    /// Entries remain after those shown.
+    pub more: bool,
+}
+
+impl Listing<'_> {
+    /// "12", "more than 1100", or "at least 12" after a timeout.
+    pub fn total(&self) -> String {
+        match self.page {
+            Page { total, total_is_exact: true, .. } => total.to_string(),
+            Page { total, timed_out: true, .. } => format!("at least {total}"),
+            Page { total, .. } => format!("more than {total}"),
+        }
+    }
+
+    /// Shows as many entries as fit. `paths` has the file of each one, and `body(n)` prints the first `n`.
+    /// `nouns` names them, as in "matches"; `none` is the whole body when the search found nothing.
+    pub fn render(&self, nouns: &str, none: &str, paths: &[&str], body: impl Fn(usize) -> String) -> Listed {
+        let more = |shown| shown < paths.len() || self.page.next_offset.is_some();
+        let (output, shown) = self.budget.page(paths.len(), |shown| {
+            let mut notes = self.notes.clone();
+            if paths.is_empty() {
+                return Text { body: self.nothing(nouns, none), notes, footer: None };
+            }
+            let (first, last, total) = (self.offset + 1, self.offset + shown, self.total());
+            let footer = if more(shown) {
+                notes.extend(self.rest(&paths[shown..]));
+                Some(format!("(Showing {nouns} {first}-{last} of {total}. Use offset={last} to continue.)"))
+            } else {
+                (self.offset > 0).then(|| format!("(Showing {nouns} {first}-{last} of {total}.)"))
+            };
+            Text { body: body(shown), notes, footer }
+        });
+        Listed { output, shown, more: more(shown) }
+    }
+
+    fn nothing(&self, nouns: &str, none: &str) -> String {
+        match (self.page.total, self.page.timed_out) {
+            (0, false) => none.into(),
+            (0, true) => format!("The search timed out before it found any {nouns}; there may be some."),
+            _ => format!("No {nouns} at offset={}: there are {} in all.", self.offset, self.total()),
+        }
+    }
+
+    /// Where the entries after those shown lie: the ones past the page, and the ones of it that the budget `cut`.
+    fn rest(&self, cut: &[&str]) -> Option<String> {
+        const SHOWN: usize = 8;
+        let mut places = self.page.rest.clone();
+        let holds = |place: &Place, path: &str| {
+            path.strip_prefix(&place.path)
+                .is_some_and(|below| below.is_empty() || place.path.ends_with(std::path::is_separator))
+        };
+        let mut elsewhere = Vec::new();
+        for path in cut {
+            match places.iter_mut().filter(|place| holds(place, path)).max_by_key(|place| place.path.len()) {
+                Some(place) => place.count += 1,
+                None => elsewhere.push(*path),
+            }
+        }
+        places.extend(crate::tool::interim::rest(elsewhere));
+        places.sort_by_key(|place| std::cmp::Reverse(place.count));
+        places.truncate(SHOWN);
+
+        // The folder that they share is printed once.
+        let first = &places.first()?.path;
+        let mut folders = first.match_indices(std::path::is_separator).map(|(at, _)| &first[..=at]).rev();
+        let shared = folders
+            .find(|folder| places.iter().all(|place| place.path.len() > folder.len() && place.path.starts_with(folder)))
+            .unwrap_or_default();
+        let list: Vec<_> =
+            places.iter().map(|place| format!("{} ({})", name(&place.path[shared.len()..]), place.count)).collect();
+        let under = if shared.is_empty() { String::new() } else { format!(", under {}", name(shared)) };
+        let which = if self.page.total_is_exact { "Most of the rest" } else { "Most of the rest counted so far" };
+        Some(remark(&format!("{which}{under}: {}", list.join(", "))))
+    }
+}
+
+pub fn glob(result: &GlobResult, listing: &Listing) -> Listed {
+    let paths: Vec<_> = result.paths.iter().map(String::as_str).collect();
+    let lines: Vec<_> = paths.iter().map(|path| name(path)).collect();
+    listing.render("files", "No files found", &paths, |shown| lines[..shown].join("\n"))
+}
+
+pub fn grep(result: &GrepResult, mode: OutputMode, host: Host, listing: &Listing) -> Listed {
+    let none = if host == Host::V1 { "No files found" } else { "No matches found" };
+    let total = listing.total();
+    if mode == OutputMode::Content {
+        let paths: Vec<_> = result.matches.iter().map(|found| found.path.as_str()).collect();
+        let body = |shown, context| format!("Found {total} matches\n{}", matches(&result.matches[..shown], context));
+        let listed = listing.render("matches", none, &paths, |shown| body(shown, true));
+        let crowded_out = listed.shown == 1 && !listed.output.starts_with(&body(1, true));
+        if crowded_out && body(1, true) != body(1, false) {
+            let mut notes = listing.notes.clone();
+            notes.push(remark("Context lines left out: they do not fit. Ask for fewer, or read the file."));
+            return Listing { notes, ..*listing }.render("matches", none, &paths, |shown| body(shown, false));
+        }
+        return listed;
+    }
+    let files = if listing.page.total_is_exact { counted(listing.page.total, "file") } else { total + " files" };
+    let heading = match result.total_matches {
+        Some(lines) if listing.page.timed_out => format!("Found at least {lines} matches in {files}"),
+        Some(lines) => format!("Found {lines} matches in {files}"),
+        None => format!("Found {files}"),
+    };
+    let paths: Vec<_> = result.files.iter().map(|file| file.path.as_str()).collect();
+    listing.render("files", none, &paths, |shown| {
+        result.files[..shown].iter().fold(heading.clone(), |mut text, file| {
+            let _ = write!(text, "\n{}", name(&file.path));
+            let _ = file.count.map(|count| write!(text, ": {count}"));
+            text
+        })
+    })
+}
+
+/// Each path once, then its lines once each: "Line N:" for a match and "Line N-" for context.
+fn matches(matches: &[GrepMatch], context: bool) -> String {
+    let mut text = String::new();
+    for file in matches.chunk_by(|a, b| a.path == b.path) {
+        let mut lines = BTreeMap::new();
+        for found in file {
+            let mut end = found.line;
+            for line in found.text.split('\n') {
+                lines.insert(end, (':', line, (found.truncated && end == found.line).then_some(found.column)));
+                end += 1;
+            }
+            let before = (1..found.line).rev().zip(found.before.iter().flatten().rev());
+            for (number, line) in before.chain((end..).zip(found.after.iter().flatten())).filter(|_| context) {
+                lines.entry(number).or_insert(('-', line, None));
+            }
+        }
+        let marks_gaps = lines.values().any(|(mark, ..)| *mark == '-');
+        let _ = write!(text, "{}{}:", if text.is_empty() { "" } else { "\n\n" }, name(&file[0].path));
+        let mut previous = None;
+        for (number, (mark, line, column)) in lines {
+            if marks_gaps && previous.replace(number).is_some_and(|previous| previous + 1 < number) {
+                text.push_str("\n  --");
+            }
+            let _ = write!(text, "\n  Line {number}{mark} {line}");
+            let _ = column.map(|column| write!(text, " [cut; match at column {column}]"));
+        }
+    }
+    text
+}

@@ -1,0 +1,1 @@
+//! A web answer and its sources as text.

@@ -1,0 +1,163 @@
+//! The permission checks of the built-in tools, and the two that they lack: read rules in a search, and links that
+//! lead out of the project.
+
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
+
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{
+    Ask, Call, Flow,
+    interim::{self as workspace, Location, Wildcards},
+    project::slashes,
+};
+use crate::{
+    render::Host,
+    workspace::{Access, Rule, ScopeOptions},
+};
+
+/// The fact that holds the active agent's and session's `read` rules, in order.
+pub const READ_RULES: &str = "readRules";
+
+#[derive(Deserialize)]
+struct HostRule {
+    pattern: String,
+    action: String,
+}
+
+impl HostRule {
+    fn is_catch_all(&self) -> bool {
+        !self.pattern.is_empty() && self.pattern.bytes().all(|byte| byte == b'*')
+    }
+}
+
+pub struct ReadRules {
+    access: Access,
+    /// Reading anything at all needs approval.
+    asks_for_all: bool,
+}
+
+impl ReadRules {
+    pub fn of(call: &Call) -> Flow<Self> {
+        let mut rules: Vec<HostRule> = call.fact(READ_RULES, Value::Null)?;
+        let catch_all = rules.iter().rposition(HostRule::is_catch_all);
+        let asks_for_all = catch_all.is_none_or(|at| rules[at].action == "ask");
+        if asks_for_all {
+            // One approval of a folder stands in for the catch-all. It does not stand for `.env`, whose rule the
+            // catch-all may have overridden with the same answer.
+            rules.retain(|rule| !rule.is_catch_all());
+        }
+        let rules = rules.into_iter().map(|rule| Rule { allow: rule.action == "allow", pattern: rule.pattern });
+        let access = Access { root: call.project.rule_root().into(), rules: rules.collect(), ..Access::default() };
+        Ok(Self { access, asks_for_all })
+    }
+
+    /// Whether a rule keeps a walk from the file under any of its `names`.
+    pub fn protect(&self, names: &[&Path]) -> bool {
+        let wildcards = Wildcards::new(&self.access);
+        names.iter().any(|name| wildcards.deciding_rule(name).is_some_and(|at| !self.access.rules[at].allow))
+    }
+}
+
+impl Call {
+    /// The files to look at, from `paths`, `globs`, the arguments in `params::WALK` and the plugin's options.
+    pub fn scope(&self, paths: Vec<String>, mut globs: Vec<String>) -> ScopeOptions {
+        let args = &self.args;
+        globs.extend(args.list("exclude_globs").iter().map(|glob| format!("!{}", glob.trim_start_matches('!'))));
+        ScopeOptions {
+            cwd: Some(self.project.directory.clone()),
+            paths,
+            globs,
+            hidden: args.get("hidden"),
+            no_ignore: args.flag("no_ignore") || args.get("respect_gitignore") == Some(false),
+            follow_symlinks: args.flag("follow_symlinks"),
+            access: None,
+            cache: self.settings.cache,
+            cache_bytes: self.settings.cache_bytes,
+            lenient: true,
+        }
+    }
+
+    /// Raises `ask` and every other ask that a search of the content of `scope` needs, and says what it may see.
+    pub async fn permit_search(self: &Arc<Self>, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
+        let scope = scope.clone();
+        self.look_up(move |call| {
+            let locations = workspace::locations(&scope)?;
+            let within = call.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
+            let rules = ReadRules::of(call)?;
+            let (mut patterns, mut granted) = (Vec::new(), Vec::new());
+            for Location { path, real, is_dir, named } in locations {
+                let named_file = named && !is_dir;
+                if rules.asks_for_all || named_file && rules.protect(&[&path, &call.project.as_opened(&real)]) {
+                    let resources = call.project.resources(&path, &real).into_iter();
+                    patterns.extend(resources.map(|resource| if resource.is_empty() { ".".into() } else { resource }));
+                    granted.extend([path, real].into_iter().filter(|_| named_file));
+                }
+            }
+            if !patterns.is_empty() {
+                call.require(vec![Ask::new("read", distinct(patterns), json!({}))], &[])?;
+            }
+            Ok(Access { within: Some(within), granted, ..rules.access })
+        })
+        .await
+    }
+
+    /// As `permit_search`, for a walk that looks at names alone.
+    pub async fn permit_listing(self: &Arc<Self>, ask: Ask, scope: ScopeOptions) -> Flow<Access> {
+        self.look_up(move |call| {
+            let within = call.enter(ask, &workspace::locations(&scope)?, &[])?;
+            Ok(Access { root: call.project.rule_root().into(), within: Some(within), ..Access::default() })
+        })
+        .await
+    }
+
+    /// Raises the tool's own `ask`, and those for `locations` outside the project. Returns the approved real folders.
+    pub(super) fn enter(&self, ask: Ask, locations: &[Location], needs: &[(&str, Value)]) -> Flow<Vec<PathBuf>> {
+        let mut within = self.project.real_folders().to_vec();
+        let mut outside: Vec<(PathBuf, PathBuf)> = Vec::new();
+        for location in locations {
+            let folder = |path: &Path| path.parent().filter(|_| !location.is_dir).unwrap_or(path).to_path_buf();
+            for path in [location.path.clone(), self.project.as_opened(&location.real)] {
+                if !self.project.contains(&path) && outside.iter().all(|(_, known)| *known != folder(&path)) {
+                    outside.push((path.clone(), folder(&path)));
+                }
+            }
+            if !self.project.contains(&self.project.as_opened(&location.real)) {
+                within.push(folder(&location.real));
+            }
+        }
+        let mut asks = self.external_asks(&outside);
+        // The order of the built-in that the tool replaces.
+        let external_first = ask.permission == "read" || self.host == Host::V2 && ask.permission == self.tool.name;
+        asks.insert(if external_first { asks.len() } else { 0 }, ask);
+        self.require(asks, needs)?;
+        Ok(within)
+    }
+
+    /// `outside` holds each path with the folder to approve for it.
+    fn external_asks(&self, outside: &[(PathBuf, PathBuf)]) -> Vec<Ask> {
+        let all_of = |folder: &Path| slashes(&folder.join("*"));
+        let ask = |patterns, always, metadata| Ask { always, ..Ask::new("external_directory", patterns, metadata) };
+        if self.host == Host::V1 {
+            let asks = outside.iter().map(|(path, folder)| {
+                let metadata = json!({ "filepath": path.to_string_lossy(), "parentDir": folder.to_string_lossy() });
+                ask(vec![all_of(folder)], vec![all_of(folder)], metadata)
+            });
+            return asks.collect();
+        }
+        let is_repository = |folder: &&Path| [".git", ".hg"].iter().any(|name| folder.join(name).exists());
+        let folders = outside.iter().map(|(_, folder)| folder.as_path());
+        let always = folders.clone().map(|folder| all_of(folder.ancestors().find(is_repository).unwrap_or(folder)));
+        let ask = ask(folders.map(all_of).collect(), always.collect(), Value::Null);
+        Vec::from_iter((!outside.is_empty()).then_some(ask))
+    }
+}
+
+fn distinct(mut patterns: Vec<String>) -> Vec<String> {
+    let mut seen = std::collections::HashSet::new();
+    patterns.retain(|pattern| seen.insert(pattern.clone()));
+    patterns
+}

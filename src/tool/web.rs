@@ -1,0 +1,5 @@
+//! The web search tool.
+
+use super::Tool;
+
+pub const TOOLS: &[Tool] = &[];
