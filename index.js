@@ -26,4 +26,4 @@ export const astSearch = (options) => run("astSearch", options)
 export const astEdit = (options) => run("astEdit", options)
 
 /** @type {typeof import("./index.js").webSearch} */
-export const webSearch = (options) => run("webSearch", options)
+export const webSearch = (options) => run("webSearch", { ...options, env: options?.env ?? process.env })
