@@ -2,6 +2,7 @@
 import assert from "node:assert/strict"
 import { execFile } from "node:child_process"
 import { once } from "node:events"
+import http2 from "node:http2"
 import net from "node:net"
 import { test } from "node:test"
 import { promisify } from "node:util"
@@ -197,6 +198,21 @@ test("abort closes a connection that stalls in the TLS handshake", () =>
     return performance.now() - started
   }))
 
+test("abort closes an HTTP/2 connection", () =>
+  promptly(async () => {
+    const server = http2.createSecureServer(tls).listen(0, "127.0.0.1").unref()
+    await once(server, "listening")
+    const controller = new AbortController()
+    const env = { ...process.env, NODE_EXTRA_CA_CERTS: tls.authority }
+    const call = webSearch({ ...options, baseUrl: `https://127.0.0.1:${server.address().port}`, env, signal: controller.signal })
+    const [stream] = await once(server, "stream")
+    const closed = new Promise((resolve) => stream.on("error", () => {}).session.on("close", resolve))
+    const started = performance.now()
+    controller.abort()
+    await Promise.all([assert.rejects(call, { name: "AbortError" }), closed])
+    return performance.now() - started
+  }))
+
 test("a private authority is trusted only through NODE_EXTRA_CA_CERTS", async () => {
   const mock = await provider([GOOD.openai], tls)
   const run = (NODE_EXTRA_CA_CERTS) => webSearch({ ...options, baseUrl: mock.url, env: { ...process.env, NODE_EXTRA_CA_CERTS } })
@@ -218,6 +234,22 @@ test("proxy variables are followed, with their credentials and exemptions", asyn
   await run({ HTTPS_PROXY: through.url })
   assert.deepEqual([direct.requests.length, through.requests.length], [4, 2])
   await assert.rejects(run({ HTTP_PROXY: "http://me:pw@[" }), { message: "HTTP_PROXY is not the URL of a proxy." })
+})
+
+test("a SOCKS proxy is given the host's name", async () => {
+  const mock = await provider([GOOD.openai])
+  let target
+  const server = net.createServer(async (socket) => {
+    await once(socket, "data")
+    socket.write(Buffer.from([5, 0]))
+    target = String(await once(socket, "data"))
+    socket.write(Buffer.from([5, 0, 0, 1, 0, 0, 0, 0, 0, 0]))
+    socket.on("error", () => {}).pipe(net.connect(mock.port, "127.0.0.1")).pipe(socket)
+  })
+  await once(server.listen(0, "127.0.0.1").unref(), "listening")
+  const env = { ALL_PROXY: `socks5h://127.0.0.1:${server.address().port}` }
+  assert.equal((await webSearch({ ...options, baseUrl: "http://gateway.invalid", env })).answer, ANSWER)
+  assert.match(target, /gateway\.invalid/)
 })
 
 for (const [runtime, program] of [["Node", () => process.execPath], ["Bun", bun]]) {

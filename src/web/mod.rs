@@ -7,6 +7,7 @@ mod domains;
 mod endpoint;
 mod failure;
 mod findings;
+pub mod host;
 mod json;
 mod line;
 mod options;
@@ -72,7 +73,7 @@ pub async fn run(options: &WebSearchOptions, cancel: &Cancel) -> Result<WebSearc
     }
 }
 
-/// The result of one reply, given its whole body (JSON or an event stream). It does no I/O, and never panics.
+/// The result of one reply, given its whole body (JSON or an event stream). It does no I/O, so it can be fuzzed.
 pub fn parse_reply(provider: Provider, bytes: &[u8]) -> Result<WebSearchResult> {
     let mut body = Body::new(provider);
     body.push(bytes)?;
