@@ -100,7 +100,7 @@ for (const version of HOSTS) {
     })
 
     await t.test("an interrupt closes the connection", async () => {
-      const during = async ({ interrupt }) => Promise.all([(await stalling).closed, interrupt()])
+      const during = ({ interrupt }) => stalling.then(({ closed }) => Promise.all([closed, interrupt()]))
       assert.equal((await search({ during }, "stall")).status, "error")
     })
   })
