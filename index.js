@@ -26,4 +26,8 @@ export const astSearch = (options) => run("astSearch", options)
 export const astEdit = (options) => run("astEdit", options)
 
 /** @type {typeof import("./index.js").webSearch} */
-export const webSearch = (options) => run("webSearch", { ...options, env: options?.env ?? process.env })
+export function webSearch(options) {
+  // Under Bun and in workers, the addon's own environment misses changes to this one.
+  const withEnv = { ...options, env: options?.env ?? process.env }
+  return run("webSearch", withEnv)
+}
