@@ -18,4 +18,6 @@ pub mod cancel;
 pub mod error;
 pub mod options;
 pub mod page;
+pub mod paths;
 pub mod pool;
+pub mod text;

@@ -1,7 +1,8 @@
 //! What every result shares: notes on what was skipped, cut or reinterpreted, and paging.
 
-use std::{fmt::Display, ops::Range};
+use std::{cmp::Reverse, fmt::Display, ops::Range, path::MAIN_SEPARATOR};
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::cancel::Cancel;
@@ -37,11 +38,19 @@ pub fn counted(count: usize, noun: &str) -> String {
     }
 }
 
+/// How many names a note gives.
+pub const LISTED: usize = 4;
+
+/// The caller's own text inside a note: quoted, short and on one line.
+pub fn quoted(text: &str) -> String {
+    let shown = text.char_indices().nth(120).map_or(text, |(at, _)| &text[..at]);
+    format!("\"{}{}\"", shown.replace(char::is_control, "?"), if shown.len() < text.len() { "…" } else { "" })
+}
+
 /// "a, b, c and 4 more", on one line whatever the names hold.
 pub fn listed(names: impl ExactSizeIterator<Item = impl Display>) -> String {
-    const SHOWN: usize = 4;
-    let more = names.len().saturating_sub(SHOWN);
-    let shown: Vec<_> = names.take(SHOWN).map(|name| name.to_string().replace(char::is_control, "?")).collect();
+    let more = names.len().saturating_sub(LISTED);
+    let shown: Vec<_> = names.take(LISTED).map(|name| name.to_string().replace(char::is_control, "?")).collect();
     if more == 0 { shown.join(", ") } else { format!("{} and {more} more", shown.join(", ")) }
 }
 
@@ -99,6 +108,33 @@ pub struct Page {
 pub struct Place {
     pub path: String,
     pub count: usize,
+}
+
+/// Sums up counts by file, or by folder for a path that ends in a separator, just below where the paths part ways.
+pub fn rest<P: AsRef<str>>(counts: impl IntoIterator<Item = (P, usize)>) -> Vec<Place> {
+    const PLACES: usize = 8;
+    fn shared<'a>(a: &'a str, b: &str) -> &'a str {
+        let same = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count();
+        let end = a.as_bytes()[..same].iter().rposition(|&byte| byte == MAIN_SEPARATOR as u8).map_or(0, |at| at + 1);
+        if a == b { a } else { &a[..end] }
+    }
+    let counts: Vec<_> = counts.into_iter().filter(|(_, count)| *count > 0).collect();
+    let paths = counts.iter().map(|(path, _)| path.as_ref());
+    let top =
+        paths.reduce(
+            |top, path| if top.ends_with(MAIN_SEPARATOR) && path.starts_with(top) { top } else { shared(top, path) },
+        );
+    let top = top.map_or(0, str::len);
+    let mut groups: FxHashMap<&str, (&str, usize)> = FxHashMap::default();
+    for (path, count) in &counts {
+        let path = path.as_ref();
+        let key = &path[..path[top..].find(MAIN_SEPARATOR).map_or(path.len(), |at| top + at + 1)];
+        let (place, sum) = groups.entry(key).or_insert((path, 0));
+        (*place, *sum) = (if *place == key { key } else { shared(place, path) }, *sum + count);
+    }
+    let mut groups: Vec<_> = groups.into_values().collect();
+    groups.sort_unstable_by_key(|&(path, count)| (Reverse(count), path));
+    groups.into_iter().take(PLACES).map(|(path, count)| Place { path: path.into(), count }).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]

@@ -30,12 +30,14 @@ static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallel
 static LANES: LazyLock<[Semaphore; 3]> = LazyLock::new(|| [*CORES + 2, 4, 2].map(Semaphore::new));
 /// Threads of the pool that are working or about to.
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
+/// Calls that have a thread.
+static CALLS: AtomicUsize = AtomicUsize::new(0);
 /// Only its blocking threads are used. They start on demand and end when idle.
 static POOL: LazyLock<Runtime> = LazyLock::new(|| {
     tokio::runtime::Builder::new_current_thread()
         .thread_name("native-tools")
         .thread_stack_size(STACK_BYTES)
-        .max_blocking_threads(3 * *CORES + 10)
+        .max_blocking_threads(3 * *CORES + 28)
         .build()
         .expect("a runtime with no drivers needs no resources")
 });
@@ -67,7 +69,7 @@ pub async fn run<T: Send + 'static>(
     }
     let token = cancel.clone();
     let mut task = POOL.spawn_blocking(move || {
-        let _held = (permit, Running::enter());
+        let _held = (permit, Running::enter(), Call::enter());
         work(&token)
     });
     let joined = tokio::select! {
@@ -85,12 +87,31 @@ pub fn internal_error(failure: tokio::task::JoinError) -> Error {
     Error::new(Code::Internal, format!("Internal error in opencode-native-tools: {failure}"))
 }
 
-/// Starts upkeep that no call waits for. It must give way to calls by itself.
+/// Starts upkeep that no call waits for. It must `give_way` to calls by itself.
 pub fn background(work: impl FnOnce() + Send + 'static) {
     POOL.spawn_blocking(move || {
         let _running = Running::enter();
         work();
     });
+}
+
+/// Starts upkeep that mostly sleeps, so it does not count as a busy core.
+pub fn upkeep_thread(work: fn()) {
+    POOL.spawn_blocking(work);
+}
+
+/// Sleeps in background work, leaving the core to others.
+pub fn rest(time: Duration) {
+    RUNNING.fetch_sub(1, Relaxed);
+    std::thread::sleep(time);
+    RUNNING.fetch_add(1, Relaxed);
+}
+
+/// Pauses background work for as long as any call is running.
+pub fn give_way() {
+    while CALLS.load(Relaxed) > 0 {
+        rest(Duration::from_millis(3));
+    }
 }
 
 /// `items.iter().map(f)`, in parallel where cores are idle. Calls may nest.
@@ -105,7 +126,15 @@ pub fn map_while<'a, I: Sync, S, T: Send>(
     proceed: impl Fn() -> Option<S> + Sync,
     f: impl Fn(&'a I, S) -> T + Sync,
 ) -> Vec<T> {
-    let next = AtomicUsize::new(0);
+    let mut alone = Vec::new();
+    while alone.len() < items.len() && (alone.len() + 1 == items.len() || RUNNING.load(Relaxed) >= *CORES) {
+        let Some(state) = proceed() else { return alone };
+        alone.push(f(&items[alone.len()], state));
+    }
+    if alone.len() == items.len() {
+        return alone;
+    }
+    let next = AtomicUsize::new(alone.len());
     let done = Mutex::new(Vec::new());
     let work = |recruit: &dyn Fn()| {
         let mut mine = Vec::new();
@@ -122,7 +151,8 @@ pub fn map_while<'a, I: Sync, S, T: Send>(
     Crew::share(&work);
     let mut done = done.into_inner();
     done.sort_by_key(|(index, _)| *index);
-    done.into_iter().map(|(_, value)| value).collect()
+    alone.extend(done.into_iter().map(|(_, value)| value));
+    alone
 }
 
 /// Counts a thread as working for as long as it lives.
@@ -142,6 +172,22 @@ impl Running {
 impl Drop for Running {
     fn drop(&mut self) {
         RUNNING.fetch_sub(1, Relaxed);
+    }
+}
+
+/// Counts a call as running for as long as it lives.
+struct Call;
+
+impl Call {
+    fn enter() -> Self {
+        CALLS.fetch_add(1, Relaxed);
+        Self
+    }
+}
+
+impl Drop for Call {
+    fn drop(&mut self) {
+        CALLS.fetch_sub(1, Relaxed);
     }
 }
 

@@ -78,6 +78,7 @@ impl Call {
             cache: self.settings.cache,
             cache_bytes: self.settings.cache_bytes,
             lenient: true,
+            pattern: None,
         }
     }
 

@@ -18,6 +18,9 @@ pub struct ScopeOptions {
     /// The cap on remembered state, for the whole process. It holds until another call sets it.
     pub cache_bytes: Option<usize>,
     pub lenient: bool,
+    /// The glob tool's pattern. Files must match it as well as `globs`.
+    #[serde(skip)]
+    pub pattern: Option<String>,
 }
 
 /// Files whose content must not affect the result.

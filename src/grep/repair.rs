@@ -1,0 +1,173 @@
+//! What a pattern may have been meant to say. The readings are tried in order, and the first with a hit stands.
+
+use regex_syntax::{ast, escape};
+
+use super::{GrepOptions, pattern::Spec};
+
+/// Pasted code has a few stray brackets, not dozens.
+const MOST_MENDS: usize = 16;
+const LONGEST_REPAIRED: usize = 4096;
+
+pub struct Reading {
+    pub spec: Spec,
+    /// The note, unless this is the pattern as given.
+    pub said: Option<String>,
+}
+
+pub fn readings(options: &GrepOptions) -> Vec<Reading> {
+    let typed = options.pattern.as_str();
+    let given = Spec::new(if options.literal { escape(typed) } else { typed.into() }, options);
+    if !options.scope.lenient || typed.len() > LONGEST_REPAIRED {
+        return vec![Reading { spec: given, said: None }];
+    }
+    let is_plain = options.literal || !typed.contains(regex_syntax::is_meta_character);
+    let problem = if is_plain {
+        None
+    } else if !given.pcre2 && !compiles(typed) {
+        Some("The pattern is not a valid regex")
+    } else {
+        has_empty_alternative(typed).then_some("The pattern has an empty alternative, which would match anywhere")
+    };
+    let mut readings = Vec::new();
+    let mut add = |mut spec: Spec, how: Option<String>| {
+        let mut said = how.map(|how| format!("{}, so it was read {how}.", problem.unwrap_or("The regex had no match")));
+        if !spec.multiline && (spec.regex.contains('\n') || spec.regex.contains('\\')) && spec.has_newline() {
+            spec.multiline = true;
+            let across = "The pattern holds a line end, so it was matched with `multiline: true`.";
+            said = Some(said.map_or_else(|| across.into(), |said| format!("{said} {across}")));
+        }
+        if !readings.iter().any(|known: &Reading| known.spec == spec) {
+            readings.push(Reading { spec, said });
+        }
+    };
+    if problem.is_none() {
+        add(given.clone(), None);
+    }
+    // With `invert`, no hits means that the pattern matched every line.
+    if !is_plain && (problem.is_some() || !options.invert) {
+        add(Spec { pcre2: false, ..Spec::new(escape(typed), options) }, Some("as literal text".into()));
+        for regex in rewrites(typed).into_iter().filter(|regex| compiles(regex) && !has_empty_alternative(regex)) {
+            let how = format!("as the regex {}", crate::page::quoted(&regex));
+            add(Spec { pcre2: false, ..Spec::new(regex, options) }, Some(how));
+        }
+    }
+    readings
+}
+
+fn compiles(regex: &str) -> bool {
+    regex_syntax::ParserBuilder::new().utf8(false).build().parse(regex).is_ok()
+}
+
+/// The pattern's characters, each with its backslash if it has one.
+fn tokens(text: &str) -> impl Iterator<Item = &str> + Clone {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let mut chars = rest.chars();
+        if chars.next()? == '\\' {
+            chars.next();
+        }
+        let token = &rest[..rest.len() - chars.as_str().len()];
+        rest = chars.as_str();
+        Some(token)
+    })
+}
+
+/// `a || b`, or a `|` at either end. `(s|)` is a real idiom and does not count.
+fn has_empty_alternative(regex: &str) -> bool {
+    let mut in_class = false;
+    let bars = tokens(regex).map(|token| {
+        in_class = token == "[" || (in_class && token != "]");
+        token == "|" && !in_class
+    });
+    let bars: Vec<_> = [true].into_iter().chain(bars).chain([true]).collect();
+    bars.windows(2).any(|pair| pair[0] && pair[1])
+}
+
+fn rewrites(typed: &str) -> Vec<String> {
+    let mut spellings = Vec::new();
+    // Escaped once too often, for JSON or a shell.
+    spellings.extend(typed.contains(r"\\").then(|| typed.replace(r"\\", r"\")));
+    // As grep and sed spell it.
+    if tokens(typed).any(|token| [r"\|", r"\+", r"\?", r"\{"].contains(&token)) {
+        let basic = tokens(typed).map(|token| match token {
+            r"\|" | r"\(" | r"\)" | r"\+" | r"\?" | r"\{" | r"\}" => token[1..].to_owned(),
+            "|" | "(" | ")" | "+" | "?" | "{" | "}" => format!("\\{token}"),
+            _ => token.to_owned(),
+        });
+        spellings.push(tokens(typed).map(|token| if token == r"\|" { "|" } else { token }).collect());
+        spellings.push(basic.collect());
+    }
+    // A JavaScript regex literal.
+    if let Some((body, flags)) = typed.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'))
+        && body.contains(['\\', '|', '*', '+', '^', '$'])
+        && flags.chars().all(|flag| "gim".contains(flag))
+    {
+        spellings.push(format!("{}{body}", if flags.contains('i') { "(?i)" } else { "" }));
+    }
+    let mut rewrites = spellings.clone();
+    for text in [typed].into_iter().chain(spellings.first().map(String::as_str)) {
+        let branches = branches(text);
+        let joined =
+            |fix: &dyn Fn(&str) -> String| branches.iter().map(|branch| fix(branch)).collect::<Vec<_>>().join("|");
+        if !branches.is_empty() {
+            rewrites.extend([joined(&as_code), joined(&|branch| mend(branch).unwrap_or_else(|| as_code(branch)))]);
+        }
+    }
+    rewrites.retain(|regex| regex != typed);
+    rewrites
+}
+
+/// Splits at each lone `|` outside balanced parentheses. Nothing for `|x|`, whose bars are surely text.
+fn branches(text: &str) -> Vec<String> {
+    let tokens: Vec<_> = tokens(text).collect();
+    if tokens.first() == Some(&"|") && tokens.last() == Some(&"|") {
+        return Vec::new();
+    }
+    let count = |wanted| tokens.iter().filter(|token| **token == wanted).count();
+    let (balanced, mut depth) = (count("(") == count(")"), 0);
+    let mut branches = vec![String::new()];
+    for (at, &token) in tokens.iter().enumerate() {
+        depth += i32::from(token == "(") - i32::from(token == ")");
+        let doubled = tokens.get(at + 1) == Some(&"|") || (at > 0 && tokens[at - 1] == "|");
+        let branch = branches.last_mut().expect("never empty");
+        match token {
+            "|" if doubled => *branch += r"\|",
+            "|" if depth == 0 || !balanced => branches.push(String::new()),
+            _ => *branch += token,
+        }
+    }
+    branches.retain(|branch| !branch.trim().is_empty());
+    branches
+}
+
+/// Makes punctuation literal, but keeps escapes, `.*` and the repetition of an escape such as `\s+`.
+fn as_code(branch: &str) -> String {
+    let tokens: Vec<_> = tokens(branch).collect();
+    let is_class = |token: &str| matches!(token, "." | r"\s" | r"\S" | r"\w" | r"\W" | r"\d");
+    let spelled = tokens.iter().enumerate().map(|(at, &token)| match token {
+        "." => token.to_owned(),
+        "*" | "+" | "?" if at > 0 && is_class(tokens[at - 1]) => token.to_owned(),
+        "^" if at == 0 => token.to_owned(),
+        _ if token.starts_with('\\') && compiles(token) => token.to_owned(),
+        _ => escape(token),
+    });
+    spelled.collect()
+}
+
+/// Escapes just the characters that keep it from compiling.
+fn mend(branch: &str) -> Option<String> {
+    let mut regex = branch.to_owned();
+    for _ in 0..MOST_MENDS {
+        let Err(cause) = ast::parse::Parser::new().parse(&regex) else { return Some(regex) };
+        let start = cause.span().start.offset;
+        let at = match cause.kind() {
+            ast::ErrorKind::RepetitionCountDecimalEmpty | ast::ErrorKind::DecimalEmpty => regex[..start].rfind('{')?,
+            _ => start,
+        };
+        if !regex[at..].starts_with(regex_syntax::is_meta_character) {
+            return None;
+        }
+        regex.insert(at, '\\');
+    }
+    None
+}

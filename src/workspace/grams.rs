@@ -1,0 +1,80 @@
+//! The short runs of text that filters record and patterns require.
+//!
+//! Bytes fall into 63 symbols, ignoring case, so four make a 24-bit gram. A gram is three word symbols, or four symbols
+//! of which at most one is punctuation. None spans a line end.
+
+pub const BITS: u32 = 24;
+pub const MASK: u32 = (1 << BITS) - 1;
+
+const BREAK: u8 = 0;
+const LAST_PUNCTUATION: u8 = 4;
+/// Fills the first place of a gram of three.
+const SHORT: u32 = 63 << 18;
+
+pub static SYMBOL: [u8; 256] = {
+    let mut table = [0; 256];
+    let mut index = 0;
+    while index < 256 {
+        let byte = (index as u8).to_ascii_lowercase();
+        table[index] = match byte {
+            b'\n' | b'\r' => BREAK,
+            b' ' | b'\t' => 1,
+            b'(' => 2,
+            b'.' => 3,
+            b'_' => 5,
+            b'0'..=b'9' => 6 + byte - b'0',
+            b'a'..=b'z' => 16 + byte - b'a',
+            0x80.. => 42 + byte % 21,
+            _ => LAST_PUNCTUATION,
+        };
+        index += 1;
+    }
+    table
+};
+
+/// The two characters outside ASCII that match an ASCII letter when case is ignored. Patterns read them as that letter,
+/// and a file that holds one is never ruled out.
+pub const FOLDS_TO_ASCII: [(&str, u8); 2] = [("\u{212A}", b'k'), ("\u{17F}", b's')];
+
+/// The last four symbols after one more.
+#[inline]
+pub fn slide(window: u32, symbol: u8) -> u32 {
+    (window << 6 | u32::from(symbol)) & MASK
+}
+
+/// The gram of four and the gram of three that end where `window` does.
+#[inline]
+pub fn ending(window: u32) -> [Option<u32>; 2] {
+    let weight = |shift: u32| {
+        let symbol = (window >> shift & 63) as u8;
+        u32::from(symbol <= LAST_PUNCTUATION) + u32::from(symbol == BREAK)
+    };
+    let last_three = weight(0) + weight(6) + weight(12);
+    [(last_three + weight(18) <= 1).then_some(window), (last_three == 0).then_some(window | SHORT)]
+}
+
+/// Where a gram lies in a filter of any size: two bits of one word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Probe {
+    place: u64,
+    pub bits: u64,
+}
+
+impl Probe {
+    #[inline]
+    pub fn new(gram: u32) -> Self {
+        let hash = u64::from(gram).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let hash = (hash ^ hash >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
+        Self { place: hash >> 32, bits: 1 << (hash >> 26 & 63) | 1 << (hash >> 20 & 63) }
+    }
+
+    #[inline]
+    pub fn word(self, words: usize) -> usize {
+        ((self.place * words as u64) >> 32) as usize
+    }
+
+    #[inline]
+    pub fn is_in(self, words: &[u64]) -> bool {
+        words[self.word(words.len())] & self.bits == self.bits
+    }
+}

@@ -1,0 +1,170 @@
+//! What a file must hold for a pattern to match in it. It may ask too little, never too much.
+
+use bstr::ByteSlice;
+use regex_syntax::hir::{Class, Hir, HirKind};
+
+use super::grams::{self, FOLDS_TO_ASCII, Probe, SYMBOL};
+
+/// Past these, checking costs more than it saves.
+const MOST_PROBES: usize = 48;
+const MOST_CHOICES: usize = 128;
+/// How many strings a part of a regex may stand for and still be joined to its neighbours.
+const MOST_STRINGS: usize = 16;
+
+/// The default needs nothing, so it rules out no file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Needs {
+    probes: Vec<Probe>,
+    /// One alternative of each must hold too.
+    choices: Vec<Vec<Needs>>,
+}
+
+impl Needs {
+    /// This text, in any ASCII case.
+    pub fn text(text: &str) -> Self {
+        Self::symbols(&symbols(text.as_bytes()))
+    }
+
+    fn symbols(symbols: &[u8]) -> Self {
+        let windows = symbols.iter().scan(0, |window, &symbol| {
+            *window = grams::slide(*window, symbol);
+            Some(grams::ending(*window))
+        });
+        let ends: Vec<_> = windows.collect();
+        // Neighbours overlap and so tend to pass together: spread the first probes over the text.
+        let spread = [0, 2, 1].into_iter().flat_map(|phase| ends.iter().rev().skip(phase).step_by(3));
+        let grams = spread.filter_map(|[four, _]| *four).chain(ends.iter().filter_map(|[_, three]| *three));
+        Self::all([Self { probes: grams.map(Probe::new).collect(), choices: Vec::new() }])
+    }
+
+    pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
+        let mut all = Self::default();
+        for part in parts {
+            part.probes.into_iter().for_each(|probe| add(&mut all.probes, probe, MOST_PROBES));
+            part.choices.into_iter().for_each(|choice| add(&mut all.choices, choice, MOST_PROBES));
+        }
+        all
+    }
+
+    /// With no alternatives it needs nothing.
+    pub fn any(alternatives: impl IntoIterator<Item = Self>) -> Self {
+        let mut choice = Vec::new();
+        for alternative in alternatives {
+            if alternative.is_nothing() || choice.len() == MOST_CHOICES {
+                return Self::default();
+            }
+            add(&mut choice, alternative, MOST_CHOICES);
+        }
+        let [first, _, ..] = &choice[..] else { return choice.pop().unwrap_or_default() };
+        let mut probes = first.probes.clone();
+        probes.retain(|probe| choice.iter().all(|alternative| alternative.probes.contains(probe)));
+        choice.iter_mut().for_each(|alternative| alternative.probes.retain(|probe| !probes.contains(probe)));
+        Self { probes, choices: if choice.iter().any(Self::is_nothing) { Vec::new() } else { vec![choice] } }
+    }
+
+    pub fn regex(hir: &Hir) -> Self {
+        Part::of(hir).needs()
+    }
+
+    pub fn is_nothing(&self) -> bool {
+        self.probes.is_empty() && self.choices.is_empty()
+    }
+
+    #[inline]
+    pub(super) fn are_met(&self, has: &impl Fn(Probe) -> bool) -> bool {
+        // Three at a time with no branch between them, so that their cache misses overlap.
+        self.probes.chunks(3).all(|probes| probes.iter().fold(true, |met, &probe| met & has(probe)))
+            && self.choices.iter().all(|choice| choice.iter().any(|alternative| alternative.are_met(has)))
+    }
+}
+
+fn add<T: PartialEq>(items: &mut Vec<T>, item: T, most: usize) {
+    if items.len() < most && !items.contains(&item) {
+        items.push(item);
+    }
+}
+
+fn symbols(text: &[u8]) -> Vec<u8> {
+    let text = FOLDS_TO_ASCII
+        .iter()
+        .fold(text.to_vec(), |text, &(wide, ascii)| if text.is_ascii() { text } else { text.replace(wide, [ascii]) });
+    text.into_iter().map(|byte| SYMBOL[usize::from(byte)]).collect()
+}
+
+/// What is known of the text that a part of a regex matches.
+enum Part {
+    /// It is one of these strings of symbols.
+    OneOf(Vec<Vec<u8>>),
+    Holds(Needs),
+}
+
+impl Part {
+    fn of(hir: &Hir) -> Self {
+        match hir.kind() {
+            HirKind::Empty | HirKind::Look(_) => Self::OneOf(vec![Vec::new()]),
+            // A byte of a wider character could be part of one that is read as ASCII.
+            HirKind::Literal(literal) if literal.0.is_utf8() => Self::OneOf(vec![symbols(&literal.0)]),
+            HirKind::Class(Class::Unicode(class)) => {
+                let members = class.iter().flat_map(|range| range.start()..=range.end());
+                Self::one_of(members.map(|c| symbols(c.encode_utf8(&mut [0; 4]).as_bytes())), 6)
+            }
+            HirKind::Literal(_) | HirKind::Class(_) => Self::Holds(Needs::default()),
+            HirKind::Capture(capture) => Self::of(&capture.sub),
+            HirKind::Repetition(repeat) => match (repeat.min, repeat.max) {
+                (0, Some(1)) => Self::either(vec![Self::of(&repeat.sub), Self::OneOf(vec![Vec::new()])]),
+                (0, _) => Self::Holds(Needs::default()),
+                _ => Self::Holds(Needs::regex(&repeat.sub)),
+            },
+            HirKind::Alternation(branches) => Self::either(branches.iter().map(Self::of).collect()),
+            HirKind::Concat(parts) => Self::sequence(parts),
+        }
+    }
+
+    fn one_of(strings: impl Iterator<Item = Vec<u8>>, most: usize) -> Self {
+        let mut distinct = Vec::new();
+        for string in strings {
+            add(&mut distinct, string, usize::MAX);
+            if distinct.len() > most {
+                return Self::Holds(Needs::default());
+            }
+        }
+        Self::OneOf(distinct)
+    }
+
+    fn strings(&self) -> Option<&[Vec<u8>]> {
+        if let Self::OneOf(strings) = self { Some(strings) } else { None }
+    }
+
+    fn either(branches: Vec<Self>) -> Self {
+        match branches.iter().map(Self::strings).collect::<Option<Vec<_>>>().map(|strings| strings.concat()) {
+            Some(strings) if strings.len() <= MOST_STRINGS => Self::OneOf(strings),
+            _ => Self::Holds(Needs::any(branches.into_iter().map(Self::needs))),
+        }
+    }
+
+    fn sequence(parts: &[Hir]) -> Self {
+        let mut ended = Vec::new();
+        let mut run = vec![Vec::new()];
+        for part in parts.iter().map(Self::of) {
+            match part {
+                Self::OneOf(next) if next.len() == 1 => run.iter_mut().for_each(|head| head.extend(&next[0])),
+                Self::OneOf(next) if run.len() * next.len() <= MOST_STRINGS => {
+                    run = run.iter().flat_map(|head| next.iter().map(move |tail| [&head[..], tail].concat())).collect();
+                }
+                Self::OneOf(next) => ended.push(Self::OneOf(std::mem::replace(&mut run, next))),
+                Self::Holds(_) => ended.extend([Self::OneOf(std::mem::replace(&mut run, vec![Vec::new()])), part]),
+            }
+        }
+        if ended.is_empty() {
+            return Self::OneOf(run);
+        }
+        Self::Holds(Needs::all(ended.into_iter().chain([Self::OneOf(run)]).map(Self::needs)))
+    }
+
+    fn needs(self) -> Needs {
+        match self {
+            Self::OneOf(strings) => Needs::any(strings.iter().map(|string| Needs::symbols(string))),
+            Self::Holds(needs) => needs,
+        }
+    }
+}

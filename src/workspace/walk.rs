@@ -1,0 +1,306 @@
+//! The parallel walk. It yields files in path order, in growing batches, so that a search can stop early.
+
+use std::{
+    io,
+    path::{Path, PathBuf},
+    sync::{
+        Arc,
+        atomic::{AtomicBool, AtomicIsize, AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use bstr::{ByteSlice, ByteVec};
+
+use super::{
+    access::Wildcards,
+    filter::Verdict,
+    folder::{Files, Folder, Memory, Trust},
+    found::{Choice, Found, Select, Skip},
+    globs::Position,
+    ignores::Rules,
+    listing::{Kind, Listing, Place},
+    plan::Plan,
+    platform::{Stamp, Stamper},
+};
+use crate::{cancel::Cancel, pool};
+
+/// Links can fan out without looping, so that a walk through them would never end.
+pub const MOST_LINKS: usize = 100_000;
+/// How many remembered entries can be checked in the time of one that needs a system call.
+const SYSTEM_CALL_COST: usize = 8;
+
+pub struct Walk<'a> {
+    pub plan: Plan,
+    pub select: Select<'a>,
+    pub access: Option<Wildcards>,
+    pub hidden: bool,
+    pub follow_links: bool,
+    /// Also yield what is ignored or hidden, to explain an empty result.
+    pub explain: bool,
+    pub gaps: Option<u64>,
+    pub cancel: &'a Cancel,
+    pub seen: Seen,
+}
+
+/// What the walk came across.
+#[derive(Default)]
+pub struct Seen {
+    /// A file passed the name filters.
+    pub selected: AtomicBool,
+    /// A remembered file has no filter yet.
+    pub unindexed: AtomicBool,
+    pub links_followed: AtomicUsize,
+    /// A cancel left something out.
+    pub cut: AtomicBool,
+}
+
+pub enum Piece {
+    Files(Vec<Found>),
+    Folder(Unvisited),
+}
+
+pub struct Unvisited {
+    pub folder: Arc<Folder>,
+    pub rules: Option<Arc<Rules>>,
+    pub target: usize,
+    pub position: Position,
+    /// The real folders of the links that led here.
+    pub trail: Vec<PathBuf>,
+}
+
+impl Walk<'_> {
+    pub fn trust(&self) -> Trust<'_> {
+        Trust { gaps: self.gaps, cancel: self.cancel }
+    }
+
+    /// Visits folders from the front until `budget` is spent.
+    pub fn expand(&self, pieces: Vec<Piece>, budget: &AtomicIsize, parallel: bool) -> Vec<Piece> {
+        let folders = pieces.iter().filter_map(|piece| if let Piece::Folder(next) = piece { Some(next) } else { None });
+        let folders: Vec<_> = folders.collect();
+        if folders.is_empty() {
+            return pieces;
+        }
+        let proceed = || (budget.load(Relaxed) > 0 && !self.is_stopped()).then_some(());
+        let visit = |next: &&Unvisited, ()| self.expand(self.visit(next, budget), budget, parallel);
+        let visited = if parallel {
+            pool::map_while(&folders, proceed, visit)
+        } else {
+            folders.iter().map_while(|next| Some(visit(next, proceed()?))).collect()
+        };
+        let mut visited = visited.into_iter();
+        let mut all = Vec::new();
+        for piece in pieces {
+            match matches!(piece, Piece::Folder(_)).then(|| visited.next()).flatten() {
+                Some(inside) => all.extend(inside),
+                None => all.push(piece),
+            }
+        }
+        all
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.cancel.is_stopped() || self.seen.links_followed.load(Relaxed) > MOST_LINKS
+    }
+
+    fn visit(&self, at: &Unvisited, budget: &AtomicIsize) -> Vec<Piece> {
+        if self.select.unindexed_only {
+            pool::give_way();
+        }
+        let is_new = !at.folder.is_listed();
+        let visited = at.folder.with(at.rules.as_ref(), self.trust(), |listing, files| {
+            let cost = if is_new || files.are_unwatched() { SYSTEM_CALL_COST } else { 1 };
+            budget.fetch_sub((cost * (listing.entries.len() + 4)) as isize, Relaxed);
+            self.pick(listing, files, at.target, &at.position, &at.trail)
+        });
+        visited.unwrap_or_else(|cause| {
+            use io::ErrorKind::{Interrupted, NotADirectory, NotFound};
+            self.seen.cut.fetch_or(cause.kind() == Interrupted, Relaxed);
+            if matches!(cause.kind(), Interrupted | NotADirectory | NotFound) {
+                return Vec::new();
+            }
+            vec![Piece::Files(vec![Found::single(&at.folder.place.path, true).skipped(Skip::Unreadable)])]
+        })
+    }
+
+    fn pick(
+        &self,
+        listing: &Arc<Listing>,
+        files: &mut Files,
+        target: usize,
+        position: &Position,
+        trail: &[PathBuf],
+    ) -> Vec<Piece> {
+        let (globs, top) = (&self.plan.targets[target].globs, &self.plan.targets[target].at.real);
+        let selects = globs.selector(position);
+        let guarded = self.judge(listing, files);
+        let mut stamper = Stamper::new(&listing.place.path);
+        let (mut pieces, mut run) = (Vec::new(), Vec::new());
+        let mut selected = false;
+        let mut brackets = &self.plan.brackets[..];
+        for (index, entry) in listing.entries.iter().enumerate() {
+            if index % 4096 == 4095 && self.cancel.is_stopped() {
+                self.seen.cut.store(true, Relaxed);
+                break;
+            }
+            let name = listing.name(entry);
+            let found = || Found::new(listing, index);
+            let left_out = match name {
+                _ if entry.ignored => Some(Skip::Ignored),
+                [b'.', ..] if !self.hidden => Some(Skip::Hidden),
+                _ => None,
+            };
+            let explained = |skip| self.explain.then(|| found().skipped(skip));
+            let mut enter = |folder, position, trail, run: &mut Vec<Found>| {
+                pieces.extend((!run.is_empty()).then(|| Piece::Files(std::mem::take(run))));
+                pieces.push(Piece::Folder(Unvisited { folder, rules: listing.rules.clone(), target, position, trail }));
+            };
+            match &entry.kind {
+                Kind::File => {
+                    let choice = if selects(name) { self.select.choose(name) } else { Choice::Leave };
+                    if choice == Choice::Leave {
+                        continue;
+                    } else if guarded && files.facts[index].protected {
+                        run.extend((choice == Choice::Take).then(|| found().skipped(Skip::Protected)));
+                    } else if let Some(skip) = left_out {
+                        run.extend(explained(skip).filter(|_| choice == Choice::Take));
+                    } else if choice == Choice::Report {
+                        run.push(found().skipped(Skip::Reported));
+                    } else {
+                        selected = true;
+                        if !brackets.is_empty() && holds_any(&listing.path(entry), &self.plan.cwd, brackets) {
+                            brackets = &[];
+                            run.push(found().skipped(Skip::Bracketed));
+                        }
+                        run.extend(self.weigh(listing, index, files, &mut stamper));
+                    }
+                }
+                Kind::Folder(node) => match (globs.enter(position, name), node, left_out) {
+                    (Some(inside), Some(node), None) => enter(node.clone(), inside, trail.to_vec(), &mut run),
+                    (Some(_), _, Some(skip)) => run.extend(explained(skip)),
+                    _ => {}
+                },
+                Kind::Link(leads_to) => {
+                    let as_file = selects(name) && self.select.choose(name) == Choice::Take;
+                    let inside = globs.enter(position, name);
+                    if let Some(skip) = left_out {
+                        run.extend(as_file.then(|| explained(skip)).flatten());
+                    } else if !self.follow_links {
+                        let link =
+                            Skip::Link { as_file, as_folder: inside.is_some(), outward: !leads_to.starts_with(top) };
+                        run.extend((as_file || inside.is_some()).then(|| found().skipped(link)));
+                    } else if let Some(real) = self.follow(&found()) {
+                        match (real.is_dir(), inside) {
+                            (true, Some(inside)) => match self.linked_folder(listing, name, real, trail) {
+                                Ok((folder, trail)) => enter(folder, inside, trail, &mut run),
+                                Err(skip) => run.push(found().skipped(skip)),
+                            },
+                            (false, _) if as_file && real.is_file() => run.push(self.lone_file(found(), &real)),
+                            _ => {}
+                        }
+                    }
+                }
+            }
+        }
+        if selected && !self.seen.selected.load(Relaxed) {
+            self.seen.selected.store(true, Relaxed);
+        }
+        pieces.extend((!run.is_empty()).then_some(Piece::Files(run)));
+        pieces
+    }
+
+    /// Brings `Facts::protected` up to date. False when nothing is protected.
+    fn judge(&self, listing: &Listing, files: &mut Files) -> bool {
+        let Some(access) = self.access.as_ref().filter(|access| access.denies_any()) else { return false };
+        if files.judged_by.replace(access.id) != Some(access.id) {
+            let Place { path, real, .. } = &*listing.place;
+            let mut judges: Vec<_> = [path]
+                .into_iter()
+                .chain((real != path).then_some(real))
+                .map(|folder| access.protects_in(folder))
+                .collect();
+            for (entry, facts) in listing.entries.iter().zip(&mut files.facts) {
+                facts.protected = judges.iter_mut().any(|protects| protects(listing.name(entry)));
+            }
+        }
+        true
+    }
+
+    /// Yields a selected file, unless its filter rules it out.
+    #[inline]
+    fn weigh(&self, listing: &Arc<Listing>, index: usize, files: &mut Files, stamper: &mut Stamper) -> Option<Found> {
+        let select = &self.select;
+        let found = || Found::new(listing, index);
+        if select.unindexed_only {
+            return files.facts[index].filter.is_none().then(found);
+        }
+        let need_stamp = select.needs_stamps();
+        if !need_stamp && select.needs.is_none() {
+            return Some(found());
+        }
+        let facts = files.current(index, need_stamp, || stamper.stamp(listing.name(&listing.entries[index])));
+        let stamped = |stamp| select.stamped(found(), stamp);
+        let too_large = select.max_size.zip(facts.stamp).is_some_and(|(most, stamp)| stamp.size > most);
+        let Some(needs) = select.needs.filter(|_| !too_large) else { return Some(stamped(facts.stamp)) };
+        let Some(filter) = &facts.filter else {
+            facts.scans = facts.scans.saturating_add(1);
+            let mut found = stamped(facts.stamp);
+            if listing.folder.strong_count() > 0 {
+                found.overdue = facts.scans > 3 && !needs.is_nothing();
+                if facts.scans <= 3 && !self.seen.unindexed.load(Relaxed) {
+                    self.seen.unindexed.store(true, Relaxed);
+                }
+            }
+            return Some(found);
+        };
+        if filter.binary {
+            return Some(stamped(facts.stamp).skipped(Skip::Binary));
+        }
+        match if filter.malformed && select.malformed { Verdict::Anywhere } else { filter.check(needs, select.by_line) }
+        {
+            Verdict::No => None,
+            Verdict::Anywhere => Some(stamped(facts.stamp)),
+            Verdict::Only(parts) => Some(stamped(facts.stamp).only(facts.stamp, parts)),
+        }
+    }
+
+    /// A file that is named or linked to, of which nothing is remembered.
+    pub fn lone_file(&self, found: Found, real: &Path) -> Found {
+        match &self.access {
+            Some(access) if !access.is_within(real) => return found.skipped(Skip::Beyond),
+            Some(access) if access.protects_link(&found.path(), real) => return found.skipped(Skip::Protected),
+            _ => self.seen.selected.store(true, Relaxed),
+        }
+        self.select.stamped(found, self.select.needs_stamps().then(|| Stamp::of_path(real)).flatten())
+    }
+
+    fn follow(&self, link: &Found) -> Option<PathBuf> {
+        self.seen.links_followed.fetch_add(1, Relaxed);
+        dunce::canonicalize(link.path()).ok()
+    }
+
+    fn linked_folder(
+        &self,
+        listing: &Listing,
+        name: &[u8],
+        real: PathBuf,
+        trail: &[PathBuf],
+    ) -> Result<(Arc<Folder>, Vec<PathBuf>), Skip> {
+        let place = Place { real, ..listing.place.child(name) };
+        let trail = [trail, std::slice::from_ref(&listing.place.real)].concat();
+        let logical = Vec::from_path_lossy(&place.logical);
+        if listing.rules.as_ref().is_some_and(|rules| rules.matcher().ignores(&logical, true)) {
+            Err(Skip::Ignored)
+        } else if self.access.as_ref().is_some_and(|access| !access.is_within(&place.real)) {
+            Err(Skip::Beyond)
+        } else if trail.iter().any(|folder| folder.starts_with(&place.real)) {
+            Err(Skip::Loop)
+        } else {
+            Ok((Folder::new(Arc::new(place), Memory::None, true), trail))
+        }
+    }
+}
+
+pub fn holds_any(path: &Path, cwd: &Path, texts: &[String]) -> bool {
+    let path = path.strip_prefix(cwd).unwrap_or(path).as_os_str().as_encoded_bytes();
+    texts.iter().any(|text| path.contains_str(text))
+}
