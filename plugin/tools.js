@@ -57,10 +57,15 @@ export function covers(wildcard, name) {
   return wildcard === "*" || new RegExp(`^${source}$`, "s").test(name)
 }
 
+/** @type {WeakMap<Call, Rule[]>} */
+const learned = new WeakMap()
+
 /** @param {Call} call */
 async function rules(call) {
   try {
-    return await call.rules()
+    const all = learned.get(call) ?? (await call.rules())
+    learned.set(call, all)
+    return all
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : JSON.stringify(cause)
     throw new Error(`Refused: cannot learn this agent's permission rules from OpenCode (${reason}).`, { cause })

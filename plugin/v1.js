@@ -24,7 +24,7 @@ export async function server(input, options) {
     try {
       return (loaded ??= definitions("v1", options))
     } catch (error) {
-      report(input.client, `${/** @type {Error} */ (error).message} OpenCode's own tools stay in use.`)
+      report(input.client, `${/** @type {Error} */ (error).message} OpenCode's own tools stay in use.`).catch(() => {})
       return (loaded = [])
     }
   }
@@ -96,13 +96,11 @@ export async function server(input, options) {
  * @param {any} client
  * @param {string} message
  */
-function report(client, message) {
-  const toast = async () => client.tui.showToast({ body: { message, variant: "error", duration: 20_000 } })
+async function report(client, message) {
   // `opencode run` draws no toasts, and has no screen that a line on stderr could spoil.
-  if (process.argv.slice(2).includes("run")) process.stderr.write(`${message}\n`)
-  else toast().catch(() => {})
-  const log = async () => client.app.log({ body: { service: "opencode-native-tools", level: "error", message } })
-  if (!process.argv.includes("--print-logs") || !process.argv.includes("run")) log().catch(() => {})
+  if (process.argv.includes("run")) process.stderr.write(`${message}\n`)
+  else await client.tui.showToast({ body: { message, variant: "error", duration: 20_000 } })
+  await client.app.log({ body: { service: "opencode-native-tools", level: "error", message } })
 }
 
 /**

@@ -7,6 +7,8 @@ import { spawn } from "node:child_process"
 import { randomUUID } from "node:crypto"
 import { once } from "node:events"
 import path from "node:path"
+import { createInterface } from "node:readline"
+import { Readable } from "node:stream"
 import { setTimeout as sleep } from "node:timers/promises"
 import { fileURLToPath } from "node:url"
 import { v1 } from "./host-v1.js"
@@ -79,13 +81,16 @@ export async function startHost(version, settings) {
   while (!(base = /http:\/\/127\.0\.0\.1:\d+/.exec(printed.stdout)?.[0])) {
     if (await Promise.race([exited, sleep(20)])) throw new Error(`The host ended at start:\n${printed.stderr}`)
   }
-  const client = (directory) => async (method, route, body) => {
+  const request = (directory, method, route, body) => {
     const headers = {
       authorization: `Basic ${btoa(`opencode:${password}`)}`,
       "content-type": "application/json",
       "x-opencode-directory": encodeURIComponent(directory),
     }
-    const reply = await fetch(new URL(route, base), { method, headers, ...(body && { body: JSON.stringify(body) }) })
+    return fetch(new URL(route, base), { method, headers, ...(body && { body: JSON.stringify(body) }) })
+  }
+  const client = (directory) => async (method, route, body) => {
+    const reply = await request(directory, method, route, body)
     const text = await reply.text()
     if (!reply.ok) throw new Error(`${method} ${route}: ${reply.status} ${text}\n${printed.stderr.slice(-2000)}`)
     return text ? JSON.parse(text) : undefined
@@ -129,6 +134,14 @@ export async function startHost(version, settings) {
   return {
     session,
     api: client(settings.directory),
+    /** v1's events from now on, in a list that keeps growing. */
+    async events() {
+      const events = []
+      const input = Readable.fromWeb((await request(settings.directory, "GET", "/event")).body)
+      const stream = createInterface({ input }).on("error", () => {})
+      stream.on("line", (line) => line.startsWith("data:") && events.push(JSON.parse(line.slice(5))))
+      return events
+    },
     url: model.url,
     home,
     pid: child.pid,

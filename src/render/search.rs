@@ -6,7 +6,7 @@ use super::{Budget, Host, Text, name, remark};
 use crate::{
     glob::GlobResult,
     grep::{GrepMatch, GrepResult, OutputMode},
-    page::{Page, Place, counted},
+    page::{self, Page, counted},
 };
 
 /// What a page of any search needs besides its entries.
@@ -67,22 +67,8 @@ impl Listing<'_> {
 
     /// Where the entries after those shown lie: the ones past the page, and the ones of it that the budget `cut`.
     fn rest(&self, cut: &[&str]) -> Option<String> {
-        const SHOWN: usize = 8;
-        let mut places = self.page.rest.clone();
-        let holds = |place: &Place, path: &str| {
-            path.strip_prefix(&place.path)
-                .is_some_and(|below| below.is_empty() || place.path.ends_with(std::path::is_separator))
-        };
-        let mut elsewhere = Vec::new();
-        for path in cut {
-            match places.iter_mut().filter(|place| holds(place, path)).max_by_key(|place| place.path.len()) {
-                Some(place) => place.count += 1,
-                None => elsewhere.push(*path),
-            }
-        }
-        places.extend(crate::tool::interim::rest(elsewhere));
-        places.sort_by_key(|place| std::cmp::Reverse(place.count));
-        places.truncate(SHOWN);
+        let beyond = self.page.rest.iter().map(|place| (place.path.as_str(), place.count));
+        let places = page::rest(beyond.chain(cut.iter().map(|path| (*path, 1))));
 
         // The folder that they share is printed once.
         let first = &places.first()?.path;

@@ -6,10 +6,11 @@ use serde_json::json;
 
 use super::{
     Ask, Call, Flow, Kind, Output, Param, Tool,
-    params::{LIMIT, NO_IGNORE, OFFSET, PATH_ALIASES, SORT_BY, SORT_ORDER, WALK},
+    params::{EXCLUDE, FOLLOW, LIMIT, NO_IGNORE, OFFSET, PATH_ALIASES, SORT_BY, SORT_ORDER, WALK},
 };
 use crate::{
     glob::{self, GlobOptions},
+    paths,
     pool::Lane,
     render::{self, Host},
 };
@@ -43,6 +44,8 @@ const PARAMS: &[Param] = &[
     SORT_BY.advertised(""),
     SORT_ORDER,
     NO_IGNORE.advertised("Also list git-ignored files"),
+    EXCLUDE.advertised(""),
+    FOLLOW.advertised(""),
     Param::new("globs", Kind::List).aliases("include"),
 ];
 
@@ -64,14 +67,14 @@ async fn run(call: Arc<Call>) -> Flow<Output> {
         }),
     };
     let ask = Ask::new("glob", vec![options.pattern.clone()], metadata);
-    options.scope.access = Some(call.permit_listing(ask, options.scope.clone()).await?);
+    options.scope.access = Some(call.permit_listing(ask, options.full_scope()).await?);
 
     call.work(Lane::Search, move |call, cancel| {
         let result = glob::run(&options, cancel)?;
         let listed = render::search::glob(&result, &call.listing(&result.page));
         Ok(Output {
             output: listed.output,
-            title: call.project.title(&call.project.directory.join(path.unwrap_or_default())),
+            title: call.project.title(&paths::resolve(&call.project.directory, &path.unwrap_or_default())),
             metadata: json!({ "count": listed.shown, "truncated": listed.more }),
             ..Output::default()
         })

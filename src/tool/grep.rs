@@ -6,7 +6,9 @@ use serde_json::json;
 
 use super::{
     Ask, Call, Flow, Kind, Output, Param, Tool,
-    params::{ENCODING, GLOB_ALIASES, LIMIT, NO_IGNORE, OFFSET, PATH_ALIASES, SORT_BY, SORT_ORDER, WALK},
+    params::{
+        ENCODING, EXCLUDE, FOLLOW, GLOB_ALIASES, LIMIT, NO_IGNORE, OFFSET, PATH_ALIASES, SORT_BY, SORT_ORDER, WALK,
+    },
 };
 use crate::{
     grep::{self, Case, GrepOptions, OutputMode},
@@ -61,21 +63,26 @@ const PARAMS: &[Param] = &[
     LIMIT.advertised("Default 100"),
     OFFSET.advertised("Results to skip"),
     NO_IGNORE.advertised("Also search git-ignored files"),
+    EXCLUDE.advertised(""),
+    FOLLOW.advertised(""),
+    ENCODING.advertised("For files that are not UTF-8"),
     Param::new("ignore_case", Kind::Flag).aliases("case_insensitive -i"),
     Param::new("smart_case", Kind::Flag).aliases("-S"),
     Param::new("case", Kind::Choice(&["sensitive", "insensitive", "smart"])),
     Param::new("is_regex", Kind::Flag).aliases("is_regexp use_regex"),
-    Param::new("invert_match", Kind::Flag).option("invert").aliases("-v"),
+    Param::new("invert_match", Kind::Flag).advertised("").option("invert").aliases("-v"),
     Param::new("multiline_dotall", Kind::Flag).option("dotAll"),
     Param::new("pcre2", Kind::Flag).aliases("-P"),
-    Param::new("max_count_per_file", Kind::Count).aliases("max_count -m"),
+    Param::new("max_count_per_file", Kind::Count).advertised("").aliases("max_count -m"),
     Param::new("max_filesize", Kind::Size),
-    Param::new("file_types", Kind::Words).option("types").aliases("file_type type -t"),
+    Param::new("file_types", Kind::Words)
+        .advertised("As in ripgrep: ts, py, rust")
+        .option("types")
+        .aliases("file_type type -t"),
     Param::new("exclude_file_types", Kind::Words).option("excludeTypes").aliases("exclude_file_type type_not -T"),
     Param::new("files_with_matches", Kind::Flag).aliases("files_only -l"),
     // Lines are always numbered.
     Param::new("line_numbers", Kind::Flag).aliases("line_number -n"),
-    ENCODING,
     SORT_BY,
     SORT_ORDER,
 ];
@@ -124,7 +131,7 @@ fn ask(call: &Call, options: &GrepOptions) -> Ask {
     let metadata = match call.host {
         Host::V1 => json!({ "pattern": options.pattern, "path": path, "include": include }),
         Host::V2 => json!({
-            "root": path.map_or(".", String::as_str),
+            "root": ".",
             "path": path,
             "include": include,
             "literal": call.args.get::<bool>("fixed_strings"),

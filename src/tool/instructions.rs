@@ -10,11 +10,14 @@ use serde_json::{Value, json};
 
 use super::{
     Call, Flow,
-    interim::Location,
     permit::{READ_RULES, ReadRules},
     project::slashes,
 };
-use crate::render::{Budget, Host, name};
+use crate::{
+    paths,
+    render::{Budget, Host, name},
+    workspace::Location,
+};
 
 /// The fact that says which of some instruction files the session has not seen yet.
 const UNSEEN: &str = "unseenInstructions";
@@ -52,7 +55,7 @@ impl Nearby {
         let unseen: Unseen = call.fact(UNSEEN, self.paths())?;
         let rules = ReadRules::of(call)?;
         let load = |path: PathBuf| {
-            let real = call.project.as_opened(&dunce::canonicalize(&path).ok()?);
+            let real = call.project.as_opened(&paths::real(&path));
             if !call.project.contains(&real) || rules.protect(&[&path, &real]) {
                 return None;
             }

@@ -9,7 +9,6 @@ mod call;
 mod glob;
 mod grep;
 mod instructions;
-pub mod interim;
 mod params;
 mod permit;
 mod project;

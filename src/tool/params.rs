@@ -149,6 +149,9 @@ pub const TIMEOUT: Param = Param::new("timeout_ms", Kind::Count);
 pub const LIMIT: Param = Param::new("limit", Kind::Count).aliases("max_results head_limit max_matches");
 pub const OFFSET: Param = Param::new("offset", Kind::Count).aliases("skip");
 pub const NO_IGNORE: Param = Param::new("no_ignore", Kind::Flag).aliases("include_ignored include_ignored_files");
+pub const FOLLOW: Param = Param::new("follow_symlinks", Kind::Flag).aliases("follow follow_links");
+pub const EXCLUDE: Param =
+    Param::new("exclude_globs", Kind::List).aliases("exclude excludes exclude_glob exclude_pattern ignore");
 pub const ENCODING: Param = Param::new("encoding", Kind::Text).aliases("charset");
 pub const SORT_BY: Param =
     Param::new("sort_by", Kind::Choice(&["mtime modified time date", "path name", "none"])).aliases("sort");
@@ -163,10 +166,10 @@ pub const GLOB_ALIASES: &str = "include includes glob -g include_pattern include
 
 /// The rarely needed arguments of every tool that walks folders. `Call::scope` reads them.
 pub const WALK: &[Param] = &[
-    Param::new("exclude_globs", Kind::List).aliases("exclude excludes exclude_glob exclude_pattern ignore"),
+    EXCLUDE,
     Param::new("hidden", Kind::Flag).aliases("include_hidden dot"),
     NO_IGNORE,
     Param::new("respect_gitignore", Kind::Flag).aliases("gitignore"),
-    Param::new("follow_symlinks", Kind::Flag).aliases("follow follow_links"),
+    FOLLOW,
     TIMEOUT,
 ];

@@ -9,14 +9,10 @@ use std::{
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{
-    Ask, Call, Flow,
-    interim::{self as workspace, Location, Wildcards},
-    project::slashes,
-};
+use super::{Ask, Call, Flow, project::slashes};
 use crate::{
     render::Host,
-    workspace::{Access, Rule, ScopeOptions},
+    workspace::{self, Access, Location, Rule, ScopeOptions, Wildcards},
 };
 
 /// The fact that holds the active agent's and session's `read` rules, in order.
@@ -32,6 +28,11 @@ impl HostRule {
     fn is_catch_all(&self) -> bool {
         !self.pattern.is_empty() && self.pattern.bytes().all(|byte| byte == b'*')
     }
+}
+
+fn access(call: &Call, rules: Vec<HostRule>, allows: fn(&str) -> bool) -> Access {
+    let rules = rules.into_iter().map(|rule| Rule { allow: allows(&rule.action), pattern: rule.pattern });
+    Access { root: call.project.rule_root().into(), rules: rules.collect(), ..Access::default() }
 }
 
 pub struct ReadRules {
@@ -50,9 +51,7 @@ impl ReadRules {
             // catch-all may have overridden with the same answer.
             rules.retain(|rule| !rule.is_catch_all());
         }
-        let rules = rules.into_iter().map(|rule| Rule { allow: rule.action == "allow", pattern: rule.pattern });
-        let access = Access { root: call.project.rule_root().into(), rules: rules.collect(), ..Access::default() };
-        Ok(Self { access, asks_for_all })
+        Ok(Self { access: access(call, rules, |action| action == "allow"), asks_for_all })
     }
 
     /// Whether a rule keeps a walk from the file under any of its `names`.
@@ -90,27 +89,31 @@ impl Call {
             let within = call.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
             let rules = ReadRules::of(call)?;
             let (mut patterns, mut granted) = (Vec::new(), Vec::new());
-            for Location { path, real, is_dir, named } in locations {
+            let is_under_path = |real: &Path| locations.iter().any(|at| at.named && real.starts_with(&at.real));
+            for Location { path, real, is_dir, named } in locations.iter().cloned() {
                 let named_file = named && !is_dir;
-                if rules.asks_for_all || named_file && rules.protect(&[&path, &call.project.as_opened(&real)]) {
+                let is_protected = || rules.protect(&[&path, &call.project.as_opened(&real)]);
+                if rules.asks_for_all && (named || !is_under_path(&real)) || named_file && is_protected() {
                     let resources = call.project.resources(&path, &real).into_iter();
                     patterns.extend(resources.map(|resource| if resource.is_empty() { ".".into() } else { resource }));
                     granted.extend([path, real].into_iter().filter(|_| named_file));
                 }
             }
             if !patterns.is_empty() {
-                call.require(vec![Ask::new("read", distinct(patterns), json!({}))], &[])?;
+                call.require(vec![call.read_ask(distinct(patterns))], &[])?;
             }
             Ok(Access { within: Some(within), granted, ..rules.access })
         })
         .await
     }
 
-    /// As `permit_search`, for a walk that looks at names alone.
+    /// As `permit_search`, for a walk that looks at names alone. Only a `deny` hides a name: an agent that may ask to
+    /// read `.env` has to be able to find it.
     pub async fn permit_listing(self: &Arc<Self>, ask: Ask, scope: ScopeOptions) -> Flow<Access> {
         self.look_up(move |call| {
-            let within = call.enter(ask, &workspace::locations(&scope)?, &[])?;
-            Ok(Access { root: call.project.rule_root().into(), within: Some(within), ..Access::default() })
+            let within = call.enter(ask, &workspace::locations(&scope)?, &[(READ_RULES, Value::Null)])?;
+            let rules = call.fact(READ_RULES, Value::Null)?;
+            Ok(Access { within: Some(within), ..access(call, rules, |action| action != "deny") })
         })
         .await
     }
@@ -136,6 +139,10 @@ impl Call {
         asks.insert(if external_first { asks.len() } else { 0 }, ask);
         self.require(asks, needs)?;
         Ok(within)
+    }
+
+    pub(super) fn read_ask(&self, patterns: Vec<String>) -> Ask {
+        Ask::new("read", patterns, if self.host == Host::V1 { json!({}) } else { Value::Null })
     }
 
     /// `outside` holds each path with the folder to approve for it.

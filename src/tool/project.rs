@@ -5,7 +5,7 @@ use std::{
     sync::OnceLock,
 };
 
-use crate::render::Host;
+use crate::{paths, render::Host};
 
 pub struct Project {
     host: Host,
@@ -18,6 +18,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(host: Host, directory: PathBuf, worktree: PathBuf) -> Self {
+        let (directory, worktree) = (paths::normalize(&directory), paths::normalize(&worktree));
         Self { host, directory, worktree, real_folders: OnceLock::new() }
     }
 
@@ -27,8 +28,7 @@ impl Project {
 
     /// The project's folders with links resolved. Touches the disk.
     pub fn real_folders(&self) -> &[PathBuf] {
-        let real = |folder: &PathBuf| dunce::canonicalize(folder).unwrap_or_else(|_| folder.clone());
-        self.real_folders.get_or_init(|| self.folders().map(real).collect())
+        self.real_folders.get_or_init(|| self.folders().map(|folder| paths::real(folder)).collect())
     }
 
     /// The hosts' own test, which looks at the text alone.

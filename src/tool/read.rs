@@ -1,17 +1,18 @@
 //! The read tool.
 
-use std::{num::NonZeroUsize, path::Path};
+use std::num::NonZeroUsize;
 
 use serde_json::{Value, json};
 
 use super::{
-    Ask, Attachment, Call, Flow, Kind, Output, Param, Tool,
+    Attachment, Call, Flow, Kind, Output, Param, Tool,
     instructions::Instructions,
     params::{ENCODING, TIMEOUT},
 };
 use crate::{
     cancel::Cancel,
     error::{Code, Error, Result},
+    paths,
     pool::Lane,
     read::{self, Content, Next, ReadOptions, ReadResult, Span},
     render::{Budget, Host, read::Frame},
@@ -81,15 +82,14 @@ fn options(call: &Call) -> Result<ReadOptions> {
 
 fn run(call: &Call, cancel: &Cancel) -> Flow<Output> {
     let options = options(call)?;
-    let location = super::interim::locate(&options)?;
-    let ask = Ask::new("read", call.project.resources(&location.path, &location.real), json!({}));
+    let location = read::locate(&options)?;
+    let ask = call.read_ask(call.project.resources(&location.path, &location.real));
     let nearby = Instructions::near(call, &location);
     call.enter(ask, std::slice::from_ref(&location), &nearby.needs())?;
     let instructions = nearby.load(call)?;
 
     // v2 prints a path as it was given, unless another file was opened.
-    let as_given =
-        call.host == Host::V2 && location.path.ends_with(Path::new(&options.path).file_name().unwrap_or_default());
+    let as_given = call.host == Host::V2 && location.path == paths::resolve(&call.project.directory, &options.path);
     let shown = if as_given { options.path.clone() } else { location.path.to_string_lossy().into_owned() };
     let reminder = instructions.reminder(call);
     let (text, result) = page(call, options, &shown, call.budget.without(&reminder), cancel)?;
