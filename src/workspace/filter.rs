@@ -2,10 +2,10 @@
 
 use std::{cell::RefCell, fs::File, io, ops::Range};
 
-use memchr::{memchr, memmem};
+use memchr::memchr;
 
 use super::{
-    grams::{self, FOLDS_TO_ASCII, Probe, SYMBOL},
+    grams::{self, Probe, SYMBOL},
     needs::Needs,
 };
 use crate::{
@@ -55,7 +55,7 @@ impl Filter {
         let mut reader = Reader::new(io::Read::take(file, size), size, encoding_rs::UTF_8, LineEnds::Unify)?;
         // A builder that a failure leaves half used is dropped, not put back.
         let mut builder = BUILDER.take().unwrap_or_default();
-        let mut folds_to_ascii = false;
+        let mut is_folded = false;
         loop {
             let chunk = reader.chunk()?;
             if chunk.is_empty() {
@@ -64,16 +64,19 @@ impl Filter {
             if cancel.is_stopped() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            folds_to_ascii |= !chunk.is_ascii()
-                && FOLDS_TO_ASCII.iter().any(|(wide, _)| memmem::find(chunk, wide.as_bytes()).is_some());
-            builder.add(chunk);
+            let folded = grams::fold_to_ascii(chunk);
+            is_folded |= folded.len() < chunk.len();
+            builder.add(&folded);
         }
-        let (mut words, mut blocks) = builder.finish();
+        let (words, blocks) = builder.finish();
         BUILDER.set(Some(builder));
-        if folds_to_ascii {
-            (words, blocks) = ([u64::MAX].into(), [].into());
-        }
-        Ok(Self { words, blocks, binary: reader.binary, malformed: reader.malformed, verbatim: reader.verbatim })
+        Ok(Self {
+            words,
+            blocks,
+            binary: reader.binary,
+            malformed: reader.malformed,
+            verbatim: reader.verbatim && !is_folded,
+        })
     }
 
     pub fn bytes(&self) -> usize {

@@ -3,6 +3,10 @@
 //! Bytes fall into 63 symbols, ignoring case, so four make a 24-bit gram. A gram is three word symbols, or four symbols
 //! of which at most one is punctuation. None spans a line end.
 
+use std::borrow::Cow;
+
+use bstr::ByteSlice;
+
 pub const BITS: u32 = 24;
 pub const MASK: u32 = (1 << BITS) - 1;
 
@@ -32,9 +36,16 @@ pub static SYMBOL: [u8; 256] = {
     table
 };
 
-/// The two characters outside ASCII that match an ASCII letter when case is ignored. Patterns read them as that letter,
-/// and a file that holds one is never ruled out.
-pub const FOLDS_TO_ASCII: [(&str, u8); 2] = [("\u{212A}", b'k'), ("\u{17F}", b's')];
+/// Respells the two characters outside ASCII that match an ASCII letter when case is ignored: the Kelvin sign and long s.
+pub fn fold_to_ascii(text: &[u8]) -> Cow<'_, [u8]> {
+    let mut text = Cow::Borrowed(text);
+    for (wide, ascii) in [("\u{212A}", "k"), ("\u{17F}", "s")] {
+        if !text.is_ascii() && text.contains_str(wide) {
+            text = text.replace(wide, ascii).into();
+        }
+    }
+    text
+}
 
 /// The last four symbols after one more.
 #[inline]

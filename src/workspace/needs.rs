@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::grams::{self, FOLDS_TO_ASCII, Probe, SYMBOL};
+use super::grams::{self, Probe, SYMBOL};
 
 /// Past these, checking costs more than it saves.
 const MOST_PROBES: usize = 48;
@@ -85,10 +85,7 @@ fn add<T: PartialEq>(items: &mut Vec<T>, item: T, most: usize) {
 }
 
 fn symbols(text: &[u8]) -> Vec<u8> {
-    let text = FOLDS_TO_ASCII
-        .iter()
-        .fold(text.to_vec(), |text, &(wide, ascii)| if text.is_ascii() { text } else { text.replace(wide, [ascii]) });
-    text.into_iter().map(|byte| SYMBOL[usize::from(byte)]).collect()
+    grams::fold_to_ascii(text).iter().map(|&byte| SYMBOL[usize::from(byte)]).collect()
 }
 
 /// What is known of the text that a part of a regex matches.
