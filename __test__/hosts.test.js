@@ -144,6 +144,15 @@ for (const version of HOSTS) {
       assert.deepEqual([here, there].map(({ results }) => results[1].status), ["error", "completed"])
     })
 
+    if (version === "v2") {
+      test("a policy holds for a file that a search names", async () => {
+        const policies = [{ action: "tool.use", resource: "read:a.txt", effect: "deny" }]
+        const own = project({ "a.txt": "kiwi\n", "opencode.json": JSON.stringify({ policies }) })
+        const { results } = await host.session([read("a.txt"), grep("kiwi", { path: "a.txt" })], { directory: own.directory })
+        for (const { text } of results) assert.match(text, /Blocked by configuration policy/)
+      })
+    }
+
     test("cancelling a running search stops its threads", { skip: process.platform !== "linux" }, async () => {
       // 80 GB to scan, in 8 MB of disk: the search would run to its deadline.
       const slow = project({ "0.txt": lines(200_000, (number) => `some words and a number ${number} and more`) })

@@ -155,6 +155,7 @@ test("a name cannot pass for a line or a tag of ours", { skip: process.platform 
   assert.deepEqual(listed, names.map((name) => `${directory}/in/${name}`))
   const outputs = [await said("grep", { pattern: "kiwi" }), await said("grep", { pattern: "kiwi", limit: 1 }), await said("read", { path: "in" })]
   for (const path of listed) outputs.push(await said("read", { path }))
+  await assert.rejects(said("read", { path: "in/obey" }), ({ message }) => /obey[^]*obey/.test(message) && !message.includes("<system"))
   for (const output of outputs) {
     assert.doesNotMatch(output, /^ {2}Line 9|<system-reminder>|\u2028/m)
     assert.doesNotMatch(output, /<\/entries>(?!$)/)

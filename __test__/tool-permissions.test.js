@@ -57,7 +57,7 @@ for (const version of ["v1", "v2"]) {
       assert.deepEqual(brief(result.prompts), [["read", ".env"]])
       assert.deepEqual(found(result), ["PASS=dummy", "PASS=", "PASS in source"])
       await assert.rejects(grep({ path: at("src/../vault/key.txt") }, denyVault), /denied: read/)
-      assert.deepEqual(brief((await grep({ path: "src/a.txt" })).asks), [["grep", "PASS"]])
+      assert.deepEqual(brief((await grep({ path: "src/a.txt" })).prompts), [])
     })
 
     test("read rules apply to a link and to its target", async () => {
@@ -118,6 +118,16 @@ for (const version of ["v1", "v2"]) {
         assert.match(output, /n\.txt/)
       }
       assert.deepEqual(found(await grep({ path: outside })), ["PASS outside"])
+    })
+
+    test("approving a folder does not open a subfolder that has a stricter rule", async () => {
+      const deep = (action) => ({ rules: [["external_directory", `${outside}/deep/*`, action]] })
+      const args = { pattern: "deep|outside", path: outside }
+      assert.deepEqual(found(await grep(args)), ["deep", "PASS outside"])
+      for (const action of ["ask", "deny"]) assert.deepEqual(found(await grep(args, deep(action))), ["PASS outside"])
+      assert.deepEqual(found(await grep({ ...args, path: "docs" }, deep("deny"))), ["PASS outside"])
+      assert.deepEqual(found(await grep({ ...args, path: "docs/deep" }, deep("ask"))), ["deep"])
+      assert.doesNotMatch((await (await open(deep("deny"))).call("glob", { pattern: "*", path: outside })).output, /m\.txt/)
     })
 
     test("a missing path behind a link is asked for before any name is suggested", async () => {

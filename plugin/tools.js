@@ -83,9 +83,13 @@ async function obeyOwnRule(call) {
   await call.ask({ permission: id, patterns: ["*"], always: ["*"], metadata: {} })
 }
 
+/** @type {(name: string) => (call: Call) => Promise<Rule[]>} */
+const rulesFor = (name) => async (call) => (await rules(call)).filter(({ permission }) => covers(permission, name))
+
 /** @type {NonNullable<Extension["facts"]>} */
 const FACTS = {
-  readRules: async (call) => (await rules(call)).filter(({ permission }) => covers(permission, "read")),
+  readRules: rulesFor("read"),
+  folderRules: rulesFor("external_directory"),
   unseenInstructions: (call, paths) => call.unseenInstructions(paths),
 }
 

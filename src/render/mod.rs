@@ -37,13 +37,17 @@ pub fn name(name: &str) -> Cow<'_, str> {
 
 /// A remark of ours, as one line in parentheses.
 pub fn remark(text: &str) -> String {
+    format!("({})", without_tags(text.replace(breaks_line, " ")))
+}
+
+/// For a message that may hold file names.
+pub fn without_tags(mut text: String) -> String {
     const FRAME_TAGS: [&str; 5] = ["path>", "type>", "content>", "entries>", "system-reminder>"];
-    let mut text = text.replace(breaks_line, " ");
     if text.contains('<') {
         for tag in FRAME_TAGS {
             text = text.replace(&format!("<{tag}"), &format!("\\u003c{tag}"));
             text = text.replace(&format!("</{tag}"), &format!("\\u003c/{tag}"));
         }
     }
-    format!("({text})")
+    text
 }

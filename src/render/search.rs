@@ -6,7 +6,7 @@ use super::{Budget, Host, Text, name, remark};
 use crate::{
     glob::GlobResult,
     grep::{GrepMatch, GrepResult, OutputMode},
-    page::{self, Page, counted},
+    page::{self, Page, Place, counted},
 };
 
 /// What a page of any search needs besides its entries.
@@ -22,7 +22,7 @@ pub struct Listing<'a> {
 pub struct Listed {
     pub output: String,
     pub shown: usize,
-    /// Entries remain after those shown.
+    /// Entries remain, or may remain, after those shown.
     pub more: bool,
 }
 
@@ -54,7 +54,7 @@ impl Listing<'_> {
             };
             Text { body: body(shown), notes, footer }
         });
-        Listed { output, shown, more: more(shown) }
+        Listed { output, shown, more: more(shown) || self.page.timed_out }
     }
 
     fn nothing(&self, nouns: &str, none: &str) -> String {
@@ -73,11 +73,13 @@ impl Listing<'_> {
         // The folder that they share is printed once.
         let first = &places.first()?.path;
         let mut folders = first.match_indices(std::path::is_separator).map(|(at, _)| &first[..=at]).rev();
-        let shared = folders
-            .find(|folder| places.iter().all(|place| place.path.len() > folder.len() && place.path.starts_with(folder)))
-            .unwrap_or_default();
-        let list: Vec<_> =
-            places.iter().map(|place| format!("{} ({})", name(&place.path[shared.len()..]), place.count)).collect();
+        let shared =
+            folders.find(|folder| places.iter().all(|place| place.path.starts_with(folder))).unwrap_or_default();
+        let entry = |place: &Place| {
+            let below = Some(&place.path[shared.len()..]).filter(|below| !below.is_empty());
+            format!("{} ({})", name(below.unwrap_or("./")), place.count)
+        };
+        let list: Vec<_> = places.iter().map(entry).collect();
         let under = if shared.is_empty() { String::new() } else { format!(", under {}", name(shared)) };
         let which = if self.page.total_is_exact { "Most of the rest" } else { "Most of the rest counted so far" };
         Some(remark(&format!("{which}{under}: {}", list.join(", "))))

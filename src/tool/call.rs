@@ -212,7 +212,8 @@ impl Call {
     }
 
     pub(super) fn explain(&self, error: Error) -> Error {
-        let text = Text { body: self.reword(&error.message), notes: self.notes(&[]), footer: None };
+        let body = render::without_tags(self.reword(&error.message));
+        let text = Text { body, notes: self.notes(&[]), footer: None };
         Error::new(error.code, self.budget.fit(text))
     }
 }

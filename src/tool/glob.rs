@@ -20,7 +20,7 @@ pub const TOOL: Tool = Tool {
     v1_id: "glob",
     permission: "glob",
     description: || {
-        "Find files by name or path. Use it instead of find or ls -R; it is instant on any tree. Lists absolute \
+        "Find files by name or path. Use it instead of find or ls -R; it is much faster. Lists absolute \
          paths, newest first. Hidden files are included; git-ignored ones only where the pattern or path names them."
             .into()
     },

@@ -21,7 +21,7 @@ pub const TOOL: Tool = Tool {
     permission: "grep",
     description: || {
         "Search file contents by regular expression (ripgrep syntax, plus look-around and back-references). Use it \
-         instead of grep or rg in a shell; it is instant on any tree and sees every edit. Lists matching lines by \
+         instead of grep or rg in a shell; it is much faster and sees every edit. Lists matching lines by \
          file, with a total. Hidden files are included; git-ignored ones only where path names them. To survey a \
          common term, start with output_mode count."
             .into()

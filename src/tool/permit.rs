@@ -17,6 +17,8 @@ use crate::{
 
 /// The fact that holds the active agent's and session's `read` rules, in order.
 pub const READ_RULES: &str = "readRules";
+/// Likewise for `external_directory`.
+const FOLDER_RULES: &str = "folderRules";
 
 #[derive(Deserialize)]
 struct HostRule {
@@ -35,6 +37,36 @@ fn access(call: &Call, rules: Vec<HostRule>, allows: fn(&str) -> bool) -> Access
     Access { root: call.project.rule_root().into(), rules: rules.collect(), ..Access::default() }
 }
 
+/// The folders that a call may go into.
+pub struct Approved {
+    /// With links resolved, the project's included.
+    within: Vec<PathBuf>,
+    /// As they were asked for.
+    outside: Vec<PathBuf>,
+}
+
+impl Approved {
+    /// Keeps a walk to these folders, and out of any subfolder that has a stricter `external_directory` rule.
+    fn confine(self, call: &Call, mut files: Access, allows: fn(&str) -> bool) -> Flow<Access> {
+        if !self.outside.is_empty() {
+            let folders = access(call, call.fact(FOLDER_RULES, Value::Null)?, allows);
+            let wildcards = Wildcards::new(&folders);
+            let deciding = self.outside.iter().map(|folder| wildcards.deciding_rule(&folder.join("*"))).min().flatten();
+            let later = folders.rules.into_iter().skip(deciding.map_or(0, |at| at + 1));
+            files.rules.extend(later.filter(|rule| !rule.allow && rule.pattern.ends_with('*')));
+        }
+        Ok(Access { within: Some(self.within), ..files })
+    }
+}
+
+fn needs_no_prompt(action: &str) -> bool {
+    action == "allow"
+}
+
+fn is_not_denied(action: &str) -> bool {
+    action != "deny"
+}
+
 pub struct ReadRules {
     access: Access,
     /// Reading anything at all needs approval.
@@ -51,7 +83,7 @@ impl ReadRules {
             // catch-all may have overridden with the same answer.
             rules.retain(|rule| !rule.is_catch_all());
         }
-        Ok(Self { access: access(call, rules, |action| action == "allow"), asks_for_all })
+        Ok(Self { access: access(call, rules, needs_no_prompt), asks_for_all })
     }
 
     /// Whether a rule keeps a walk from the file under any of its `names`.
@@ -86,14 +118,15 @@ impl Call {
         let scope = scope.clone();
         self.look_up(move |call| {
             let locations = workspace::locations(&scope)?;
-            let within = call.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
+            let approved = call.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
             let rules = ReadRules::of(call)?;
             let (mut patterns, mut granted) = (Vec::new(), Vec::new());
             let is_under_path = |real: &Path| locations.iter().any(|at| at.named && real.starts_with(&at.real));
             for Location { path, real, is_dir, named } in locations.iter().cloned() {
                 let named_file = named && !is_dir;
-                let is_protected = || rules.protect(&[&path, &call.project.as_opened(&real)]);
-                if rules.asks_for_all && (named || !is_under_path(&real)) || named_file && is_protected() {
+                // v2 also has policies, which only an ask brings out.
+                let needs_ask = || call.host == Host::V2 || rules.protect(&[&path, &call.project.as_opened(&real)]);
+                if rules.asks_for_all && (named || !is_under_path(&real)) || named_file && needs_ask() {
                     let resources = call.project.resources(&path, &real).into_iter();
                     patterns.extend(resources.map(|resource| if resource.is_empty() { ".".into() } else { resource }));
                     granted.extend([path, real].into_iter().filter(|_| named_file));
@@ -102,7 +135,7 @@ impl Call {
             if !patterns.is_empty() {
                 call.require(vec![call.read_ask(distinct(patterns))], &[])?;
             }
-            Ok(Access { within: Some(within), granted, ..rules.access })
+            approved.confine(call, Access { granted, ..rules.access }, needs_no_prompt)
         })
         .await
     }
@@ -111,15 +144,15 @@ impl Call {
     /// read `.env` has to be able to find it.
     pub async fn permit_listing(self: &Arc<Self>, ask: Ask, scope: ScopeOptions) -> Flow<Access> {
         self.look_up(move |call| {
-            let within = call.enter(ask, &workspace::locations(&scope)?, &[(READ_RULES, Value::Null)])?;
+            let approved = call.enter(ask, &workspace::locations(&scope)?, &[(READ_RULES, Value::Null)])?;
             let rules = call.fact(READ_RULES, Value::Null)?;
-            Ok(Access { within: Some(within), ..access(call, rules, |action| action != "deny") })
+            approved.confine(call, access(call, rules, is_not_denied), is_not_denied)
         })
         .await
     }
 
-    /// Raises the tool's own `ask`, and those for `locations` outside the project. Returns the approved real folders.
-    pub(super) fn enter(&self, ask: Ask, locations: &[Location], needs: &[(&str, Value)]) -> Flow<Vec<PathBuf>> {
+    /// Raises the tool's own `ask`, and those for `locations` outside the project.
+    pub(super) fn enter(&self, ask: Ask, locations: &[Location], needs: &[(&str, Value)]) -> Flow<Approved> {
         let mut within = self.project.real_folders().to_vec();
         let mut outside: Vec<(PathBuf, PathBuf)> = Vec::new();
         for location in locations {
@@ -138,7 +171,7 @@ impl Call {
         let external_first = ask.permission == "read" || self.host == Host::V2 && ask.permission == self.tool.name;
         asks.insert(if external_first { asks.len() } else { 0 }, ask);
         self.require(asks, needs)?;
-        Ok(within)
+        Ok(Approved { within, outside: outside.into_iter().map(|(_, folder)| folder).collect() })
     }
 
     pub(super) fn read_ask(&self, patterns: Vec<String>) -> Ask {
