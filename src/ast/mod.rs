@@ -1,21 +1,27 @@
 //! Finds and rewrites code by its syntax tree.
+//!
+//! A `query` is compiled per language. `scan` runs it on the `tree` of each file that holds the text it requires, and
+//! `explain` says why when nothing matched. `search` pages the matches and `edit` rewrites them.
+
+mod edit;
+mod explain;
+mod language;
+mod options;
+mod query;
+mod scan;
+mod search;
+mod source;
+pub mod template;
+mod tree;
 
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
-use crate::{cancel::Cancel, error::Result};
+pub use edit::{Plan, edit};
+pub use options::{
+    AstEditOptions, AstEditResult, AstMatch, AstOptions, AstSearchOptions, AstSearchResult, EditedFile, Strictness,
+};
+pub use search::search;
+pub use source::excerpt;
 
 pub const SEARCH_TIMEOUT: Duration = Duration::from_secs(20);
 pub const EDIT_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Default, Deserialize, Serialize)]
-pub struct Pending {}
-
-pub fn search(_options: &Pending, _cancel: &Cancel) -> Result<()> {
-    unimplemented!()
-}
-
-pub fn edit(_options: &Pending, _cancel: &Cancel) -> Result<()> {
-    unimplemented!()
-}

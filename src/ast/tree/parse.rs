@@ -1,0 +1,97 @@
+//! Runs tree-sitter under the cancel token and flattens its tree.
+
+use std::{cell::RefCell, ops::ControlFlow, sync::Arc};
+
+use ast_grep_language::LanguageExt;
+use tree_sitter::{ParseOptions, Parser, Tree};
+
+use super::{EXTRA, Entry, HAS_ERROR, MISSING, NAMED, Syntax};
+use crate::{ast::language::Lang, cancel::Cancel, pool};
+
+/// Comparing subtrees recurses, once a level.
+pub const MAX_DEPTH: usize = 20_000;
+/// The lexer asks for text this often, which is when a parse inside one huge token can be stopped.
+const CHUNK_BYTES: usize = 256 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unparsed {
+    Stopped,
+    TooDeep,
+}
+
+thread_local! {
+    static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
+}
+
+pub fn parse(lang: Lang, text: String, cancel: &Cancel) -> Result<Arc<Syntax>, Unparsed> {
+    let mut parser = PARSER.take().unwrap_or_default();
+    parser.set_language(&lang.get_ts_language()).expect("the bundled grammars suit the bundled tree-sitter");
+    let mut polls = 0u32;
+    let mut progress = |_: &_| {
+        polls += 1;
+        if polls.is_multiple_of(4) && cancel.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    };
+    let bytes = text.as_bytes();
+    let mut read = |at: usize, _| match bytes.get(at..) {
+        Some(rest) if at == 0 || !cancel.is_stopped() => &rest[..rest.len().min(CHUNK_BYTES)],
+        _ => &[],
+    };
+    let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
+    let entries = tree.as_ref().map_or(Err(Unparsed::Stopped), |tree| flatten(tree, bytes.len(), cancel));
+    if cancel.is_stopped() {
+        // Freeing a huge tree takes longer than a stopped call may.
+        pool::background(move || drop((parser, tree)));
+        return Err(Unparsed::Stopped);
+    }
+    PARSER.set(Some(parser));
+    Ok(Syntax::new(lang, text, entries?))
+}
+
+fn flatten(tree: &Tree, length: usize, cancel: &Cancel) -> Result<Vec<Entry>, Unparsed> {
+    let mut entries: Vec<Entry> = Vec::with_capacity(tree.root_node().descendant_count());
+    let mut cursor = tree.walk();
+    let (mut parent, mut depth) = (0, 0);
+    loop {
+        let node = cursor.node();
+        let id = entries.len() as u32;
+        if id % 4096 == 4095 && cancel.is_stopped() {
+            return Err(Unparsed::Stopped);
+        }
+        let (start, end) = (node.start_byte().min(length) as u32, node.end_byte().min(length) as u32);
+        let flag = |holds: bool, bit: u8| if holds { bit } else { 0 };
+        let mut flags = flag(node.is_named(), NAMED) | flag(node.is_extra(), EXTRA);
+        if entries.get(parent as usize).is_none_or(|parent| parent.flags & HAS_ERROR != 0) {
+            flags |= flag(node.has_error() || node.is_error(), HAS_ERROR) | flag(node.is_missing(), MISSING);
+        }
+        let field = cursor.field_id().map_or(0, |field| field.get() as u8);
+        entries.push(Entry { start, end, parent, after: id + 1, kind: node.kind_id(), field, flags });
+        if cursor.goto_first_child() {
+            (parent, depth) = (id, depth + 1);
+            if depth > MAX_DEPTH {
+                return Err(Unparsed::TooDeep);
+            }
+            continue;
+        }
+        while !cursor.goto_next_sibling() {
+            if !cursor.goto_parent() {
+                return Ok(entries);
+            }
+            let after = entries.len() as u32;
+            let closed = &mut entries[parent as usize];
+            closed.after = after;
+            (parent, depth) = (closed.parent, depth - 1);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_grammar_s_field_ids_fit_a_byte() {
+        for lang in Lang::all_langs() {
+            assert!(lang.get_ts_language().field_count() <= usize::from(u8::MAX), "{lang}");
+        }
+    }
+}
