@@ -21,6 +21,8 @@ test("the command prints what a model would see", async () => {
     [["grep", "main", "--globs", "*.rs", "--globs", "*.js"], { pattern: "main", globs: ["*.rs", "*.js"] }],
     [["glob", "*.rs"], { pattern: "*.rs" }],
     [["read", "src/main.rs", "--offset", "-1"], { filePath: "src/main.rs", offset: -1 }],
+    [["ast_grep_search", "send($A)", "lib"], { pattern: "send($A)", paths: ["lib"] }],
+    [["ast_grep_edit", "send($A)", "post($A)", "lib"], { pattern: "send($A)", rewrite: "post($A)", paths: ["lib"] }],
   ]
   const host = await fakeHost("v1", { directory })
   for (const [words, args] of cases) {

@@ -153,6 +153,20 @@ for (const version of HOSTS) {
       })
     }
 
+    test("explore keeps the read-only tools, and plan cannot edit", async () => {
+      const config = version === "v1" ? { agent: { explore: { mode: "all" } } } : { agents: { explore: { mode: "all" } } }
+      const own = project({ "a.js": "send(1)\n", ".env": "send(2)\n", "opencode.json": JSON.stringify(config) })
+      const explore = await host.session([grep("send"), { tool: "ast_grep_search", args: { pattern: "send($A)" } }], { agent: "explore", directory: own.directory })
+      const ours = ["ast_grep_edit", "ast_grep_search", "glob", "grep", "read", version === "v1" ? "web-search" : "websearch"]
+      assert.deepEqual(ours.filter((id) => !explore.tools[id]), ["ast_grep_edit"])
+      for (const { text } of explore.results) assert.deepEqual(text.match(/send\(\d\)/g), ["send(1)"])
+
+      const edit = { tool: "ast_grep_edit", args: { pattern: "send($A)", rewrite: "post($A)", apply: true } }
+      const plan = await host.session([edit], { agent: "plan", directory: own.directory })
+      assert.match(plan.results[0].text, version === "v1" ? /unavailable tool 'ast_grep_edit'/ : denied)
+      assert.equal(fs.readFileSync(own.at("a.js"), "utf8"), "send(1)\n")
+    })
+
     test("cancelling a running search stops its threads", { skip: process.platform !== "linux" }, async () => {
       // 80 GB to scan, in 8 MB of disk: the search would run to its deadline.
       const slow = project({ "0.txt": lines(200_000, (number) => `some words and a number ${number} and more`) })

@@ -9,10 +9,23 @@ import { project } from "./support/project.js"
 const { directory } = project({ "a.txt": "kiwi\n" })
 const ids = async (version, options) => Object.keys((await fakeHost(version, { directory, options })).tools)
 
+test("all six definitions together stay under 9,000 characters", async () => {
+  for (const [version, web] of [["v1", "web-search"], ["v2", "websearch"]]) {
+    const { tools } = await fakeHost(version, { directory })
+    assert.deepEqual(Object.keys(tools), ["glob", "grep", "read", "ast_grep_search", "ast_grep_edit", web])
+    const sent = Object.entries(tools).map(([name, tool]) => ({ type: "function", function: { name, ...tool } }))
+    assert.ok(JSON.stringify(sent).length < 9000, `${JSON.stringify(sent).length} characters`)
+    assert.deepEqual(tools.read.parameters.required, [version === "v1" ? "filePath" : "path"])
+    assert.doesNotMatch(JSON.stringify(sent), /undefined|"null"/)
+  }
+})
+
 test("the tools option takes a list or switches", async () => {
   for (const version of ["v1", "v2"]) {
     assert.deepEqual(await ids(version, { tools: ["read", "grep"] }), ["grep", "read"])
     assert.deepEqual(await ids(version, { tools: [] }), [])
+    const switches = { read: false, glob: true, ast_grep_edit: false, "web-search": false }
+    assert.deepEqual(await ids(version, { tools: switches }), ["glob", "grep", "ast_grep_search"])
   }
 })
 

@@ -182,6 +182,12 @@ for (const version of ["v1", "v2"]) {
       for (const path of [outside, "docs"]) assert.deepEqual(found(await grep({ path }, settings)), [])
       await assert.rejects(grep({ path: "docs/n.txt" }, settings), /denied: read/)
     })
+
+    test("a rule that names a new tool holds", async () => {
+      const search = async (action) => (await open({ rules: [["ast_grep_*", "*", action]] })).call("ast_grep_search", { pattern: "f($A)" })
+      assert.deepEqual(brief((await search("ask")).prompts), [["ast_grep_search", "*"]])
+      await assert.rejects(search("deny"), /denied: ast_grep_search/)
+    })
   })
 }
 
