@@ -53,15 +53,20 @@ export async function call(name, input, signal) {
     throw failure("ERR_INVALID_ARG", "Invalid `signal`: expected an AbortSignal.")
   }
   signal?.throwIfAborted()
-  // The addon keeps an entry on each signal it is given, so a long-lived one gets a stand-in.
-  const own = signal && new AbortController()
-  const abort = () => own?.abort()
-  signal?.addEventListener("abort", abort)
-  try {
-    const { value, error } = JSON.parse(await load().call(name, JSON.stringify(input, keepNonFinite), own?.signal))
-    if (!error) return value
-    throw error.code === "ABORTED" ? signal?.reason : failure(error.code, error.message)
-  } finally {
-    signal?.removeEventListener("abort", abort)
+  // A replacer is slow, and can matter only where JSON has a null.
+  const json = JSON.stringify(input)
+  const stopper = signal && new (load().Stopper)()
+  let reply = load().call(name, json.includes("null") ? JSON.stringify(input, keepNonFinite) : json, stopper)
+  if (typeof reply !== "string") {
+    const stop = () => stopper?.stop()
+    signal?.addEventListener("abort", stop)
+    try {
+      reply = await reply
+    } finally {
+      signal?.removeEventListener("abort", stop)
+    }
   }
+  const { value, error } = JSON.parse(reply)
+  if (!error) return value
+  throw error.code === "ABORTED" ? signal?.reason : failure(error.code, error.message)
 }

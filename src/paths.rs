@@ -2,6 +2,7 @@
 
 use std::{
     borrow::Cow,
+    cell::RefCell,
     fs,
     path::{Component, Path, PathBuf},
 };
@@ -55,8 +56,44 @@ pub fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
+thread_local! {
+    static RESOLVED: RefCell<Option<Vec<(PathBuf, PathBuf)>>> = const { RefCell::new(None) };
+}
+
+/// While this lives, `real` resolves the first few paths on this thread only once. A permission check and the search
+/// that follows it ask about the same ones.
+pub struct Resolved(());
+
+impl Resolved {
+    const MOST: usize = 8;
+
+    pub fn hold() -> Self {
+        RESOLVED.set(Some(Vec::new()));
+        Self(())
+    }
+}
+
+impl Drop for Resolved {
+    fn drop(&mut self) {
+        RESOLVED.set(None);
+    }
+}
+
 /// Resolves the links in as much of `path` as exists.
 pub fn real(path: &Path) -> PathBuf {
+    RESOLVED.with_borrow_mut(|held| {
+        if let Some((_, real)) = held.iter().flatten().find(|(known, _)| known.as_os_str() == path.as_os_str()) {
+            return real.clone();
+        }
+        let real = resolve_links(path);
+        if let Some(held) = held.as_mut().filter(|held| held.len() < Resolved::MOST) {
+            held.push((path.to_owned(), real.clone()));
+        }
+        real
+    })
+}
+
+fn resolve_links(path: &Path) -> PathBuf {
     let resolved = path.ancestors().find_map(|part| {
         let mut real = dunce::canonicalize(part).ok()?;
         real.extend(path.strip_prefix(part).ok()?);

@@ -15,9 +15,15 @@ use crate::{
     read, tool, web,
 };
 
+/// Half of the longest string that V8 can hold.
+const LARGEST_RESULT: usize = 256 << 20;
+
 pub async fn call(name: &str, input: &str, cancel: Cancel) -> Result<String> {
-    let mut input: Map<String, Value> = serde_json::from_str(input)
-        .map_err(|cause| Error::invalid_arg(format!("The options must be an object of well-formed text: {cause}.")))?;
+    let malformed = |cause| Error::invalid_arg(format!("The options must be an object of well-formed text: {cause}."));
+    if name == "tool" {
+        return to_json(&tool::run(serde_json::from_str(input).map_err(malformed)?, cancel.clone()).await?, &cancel);
+    }
+    let mut input: Map<String, Value> = serde_json::from_str(input).map_err(malformed)?;
     let timeout = timeout(input.remove("timeoutMs"))?;
     let within = |default| cancel.with_timeout(timeout.unwrap_or(default));
     match name {
@@ -29,11 +35,10 @@ pub async fn call(name: &str, input: &str, cancel: Cancel) -> Result<String> {
         "read" => on_pool(Lane::Quick, within(read::TIMEOUT), parse(input)?, read::run).await,
         "astSearch" => on_pool(Lane::Search, within(ast::SEARCH_TIMEOUT), parse(input)?, ast::search).await,
         "astEdit" => on_pool(Lane::Search, within(ast::EDIT_TIMEOUT), parse(input)?, ast::edit).await,
-        "webSearch" => to_json(&web::run(&parse(input)?, &within(web::TIMEOUT)).await?),
-        "tool" => {
-            let request =
-                serde_json::from_value(input.into()).map_err(|cause| Error::invalid_arg(cause.to_string()))?;
-            to_json(&tool::run(request, cancel).await?)
+        "webSearch" => {
+            let (options, cancel) = (parse(input)?, within(web::TIMEOUT));
+            let search = async move { to_json(&web::run(&options, &cancel).await?, &cancel) };
+            tokio::spawn(search).await.map_err(pool::internal_error)?
         }
         _ => Err(Error::new(Code::Internal, format!("The addon has no function {name}."))),
     }
@@ -45,11 +50,21 @@ async fn on_pool<O: Send + 'static, R: Serialize + 'static>(
     options: O,
     engine: fn(&O, &Cancel) -> Result<R>,
 ) -> Result<String> {
-    pool::run(lane, cancel, move |cancel| to_json(&engine(&options, cancel)?)).await
+    pool::run(lane, cancel, move |cancel| to_json(&engine(&options, cancel)?, cancel)).await
 }
 
-fn to_json(result: &impl Serialize) -> Result<String> {
-    serde_json::to_string(result).map_err(|cause| Error::new(Code::Internal, cause.to_string()))
+fn to_json(result: &impl Serialize, cancel: &Cancel) -> Result<String> {
+    let json = serde_json::to_string(result).map_err(|cause| Error::new(Code::Internal, cause.to_string()))?;
+    if json.len() <= LARGEST_RESULT {
+        return Ok(json);
+    }
+    let remedy = if cancel.is_committed() {
+        "The edit was applied in full."
+    } else {
+        "Ask for less at a time: a lower `limit`, less context or fewer files."
+    };
+    let (size, most) = (json.len() >> 20, LARGEST_RESULT >> 20);
+    Err(Error::new(Code::TooLarge, format!("The result is {size} MiB, and at most {most} can be returned. {remedy}")))
 }
 
 fn timeout(given: Option<Value>) -> Result<Option<Duration>> {

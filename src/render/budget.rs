@@ -13,7 +13,7 @@ impl Default for Budget {
 }
 
 /// An output in the order it is printed. An empty line sets the body apart from the rest.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Text {
     pub body: String,
     /// Whole lines, the most important first.
@@ -28,8 +28,9 @@ impl Text {
         if lines.is_empty() { String::new() } else { format!("\n\n{}", lines.join("\n")) }
     }
 
-    fn joined(&self) -> String {
-        self.body.clone() + &self.tail()
+    fn joined(self) -> String {
+        let tail = self.tail();
+        self.body + &tail
     }
 }
 
@@ -73,7 +74,7 @@ impl Budget {
 
     /// `text` as it is if it fits. Otherwise its body is cut, and notes are cut once they take over half the room.
     pub fn fit(self, mut text: Text) -> String {
-        let whole = text.joined();
+        let whole = text.clone().joined();
         if self.holds(&whole) {
             return whole;
         }

@@ -26,7 +26,8 @@ fn breaks_line(c: char) -> bool {
 /// A path or name as it is printed. One that could pass for a line or tag of ours becomes a JSON string, which is
 /// also how a model has to spell it in its next call.
 pub fn name(name: &str) -> Cow<'_, str> {
-    let plain_ascii = name.bytes().all(|byte| matches!(byte, b' '..=b'~') && byte != b'<');
+    // With no early exit, so that the loop is vectorised.
+    let plain_ascii = name.bytes().fold(true, |plain, byte| plain & matches!(byte, b' '..=b'~') & (byte != b'<'));
     let has_tag = || name.split_once('<').is_some_and(|(_, rest)| rest.contains('>'));
     if !name.starts_with('"') && (plain_ascii || !(name.contains(breaks_line) || has_tag())) {
         return name.into();

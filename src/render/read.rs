@@ -18,7 +18,7 @@ impl Frame<'_> {
         let (first, last) = (span.offset, (span.offset + lines.len()).saturating_sub(1));
         let mut body = String::with_capacity(lines.iter().map(|line| line.len() + 8).sum());
         for (number, line) in (first..).zip(lines) {
-            let _ = write!(body, "\n{number}: {line}");
+            body.extend(["\n", itoa::Buffer::new().format(number), ": ", line]);
         }
         let of_total = span.total.map(|total| format!(" of {total}")).unwrap_or_default();
         let from = if column > 1 { format!(", from column {column}") } else { String::new() };

@@ -1,6 +1,6 @@
 //! Pages of search results: a heading, the entries, notes, where the rest lie and how to get them.
 
-use std::{collections::BTreeMap, fmt::Write};
+use std::fmt::Write;
 
 use super::{Budget, Host, Text, name, remark};
 use crate::{
@@ -97,10 +97,10 @@ pub fn grep(result: &GrepResult, mode: OutputMode, host: Host, listing: &Listing
     let total = listing.total();
     if mode == OutputMode::Content {
         let paths: Vec<_> = result.matches.iter().map(|found| found.path.as_str()).collect();
-        let body = |shown, context| format!("Found {total} matches\n{}", matches(&result.matches[..shown], context));
+        let body = |shown, context| matches(&total, &result.matches[..shown], context);
         let listed = listing.render("matches", none, &paths, |shown| body(shown, true));
-        let crowded_out = listed.shown == 1 && !listed.output.starts_with(&body(1, true));
-        if crowded_out && body(1, true) != body(1, false) {
+        let has_context = |found: &GrepMatch| found.before.iter().chain(&found.after).any(|lines| !lines.is_empty());
+        if listed.shown == 1 && has_context(&result.matches[0]) && !listed.output.starts_with(&body(1, true)) {
             let mut notes = listing.notes.clone();
             notes.push(remark("Context lines left out: they do not fit. Ask for fewer, or read the file."));
             return Listing { notes, ..*listing }.render("matches", none, &paths, |shown| body(shown, false));
@@ -124,31 +124,52 @@ pub fn grep(result: &GrepResult, mode: OutputMode, host: Host, listing: &Listing
 }
 
 /// Each path once, then its lines once each: "Line N:" for a match and "Line N-" for context.
-fn matches(matches: &[GrepMatch], context: bool) -> String {
-    let mut text = String::new();
-    for file in matches.chunk_by(|a, b| a.path == b.path) {
-        let mut lines = BTreeMap::new();
-        for found in file {
+fn matches(total: &str, matches: &[GrepMatch], context: bool) -> String {
+    let mut text = String::with_capacity(matches.iter().map(|found| found.path.len() + found.text.len() + 20).sum());
+    text.extend(["Found ", total, " matches"]);
+    for (index, file) in matches.chunk_by(|a, b| a.path == b.path).enumerate() {
+        text.extend([if index == 0 { "\n" } else { "\n\n" }, &name(&file[0].path), ":"]);
+        let mut lines = Lines { text: &mut text, last: 0, marks_gaps: false };
+        lines.marks_gaps = context && file.iter().any(|found| found.before.is_some() || found.after.is_some());
+        for (at, found) in file.iter().enumerate() {
+            let [before, after] =
+                [&found.before, &found.after].map(|side| side.as_deref().filter(|_| context).unwrap_or_default());
+            for (number, line) in (found.line.saturating_sub(before.len() as u64)..).zip(before) {
+                lines.push(number, "- ", line);
+            }
             let mut end = found.line;
             for line in found.text.split('\n') {
-                lines.insert(end, (':', line, (found.truncated && end == found.line).then_some(found.column)));
+                if lines.push(end, ": ", line) && found.truncated && end == found.line {
+                    let _ = write!(lines.text, " [cut; match at column {}]", found.column);
+                }
                 end += 1;
             }
-            let before = (1..found.line).rev().zip(found.before.iter().flatten().rev());
-            for (number, line) in before.chain((end..).zip(found.after.iter().flatten())).filter(|_| context) {
-                lines.entry(number).or_insert(('-', line, None));
+            for (number, line) in (end..file.get(at + 1).map_or(u64::MAX, |next| next.line)).zip(after) {
+                lines.push(number, "- ", line);
             }
-        }
-        let marks_gaps = lines.values().any(|(mark, ..)| *mark == '-');
-        let _ = write!(text, "{}{}:", if text.is_empty() { "" } else { "\n\n" }, name(&file[0].path));
-        let mut previous = None;
-        for (number, (mark, line, column)) in lines {
-            if marks_gaps && previous.replace(number).is_some_and(|previous| previous + 1 < number) {
-                text.push_str("\n  --");
-            }
-            let _ = write!(text, "\n  Line {number}{mark} {line}");
-            let _ = column.map(|column| write!(text, " [cut; match at column {column}]"));
         }
     }
     text
+}
+
+/// The lines of one file as they are printed.
+struct Lines<'a> {
+    text: &'a mut String,
+    last: u64,
+    marks_gaps: bool,
+}
+
+impl Lines<'_> {
+    /// False for a line that has been printed already.
+    fn push(&mut self, number: u64, mark: &str, line: &str) -> bool {
+        if number <= self.last {
+            return false;
+        }
+        if self.marks_gaps && self.last > 0 && self.last + 1 < number {
+            self.text.push_str("\n  --");
+        }
+        self.last = number;
+        self.text.extend(["\n  Line ", itoa::Buffer::new().format(number), mark, line]);
+        true
+    }
 }

@@ -121,6 +121,17 @@ impl Args {
     }
 }
 
+/// Whether `given` may hold a word such as "null", which stands for nothing unless a file has that name.
+pub(super) fn may_name_a_file(given: &Value) -> bool {
+    let is_json = |text: &str| text.trim_start().starts_with(['[', '{']) && text.contains('"');
+    match given {
+        Value::String(text) => !text.is_empty() && (is_blank(given) || is_json(text)),
+        Value::Array(items) => items.iter().any(may_name_a_file),
+        Value::Object(fields) => fields.values().any(may_name_a_file),
+        _ => false,
+    }
+}
+
 fn is_blank(value: &Value) -> bool {
     match value {
         Value::Null => true,

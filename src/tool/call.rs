@@ -5,7 +5,13 @@ use std::{path::PathBuf, sync::Arc, time::Duration};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::{Map, Value};
 
-use super::{Tool, args::Args, params, project::Project, settings::Settings};
+use super::{
+    Tool,
+    args::{self, Args},
+    params,
+    project::Project,
+    settings::Settings,
+};
 use crate::{
     cancel::Cancel,
     error::{Code, Error, Result},
@@ -37,6 +43,13 @@ pub struct Request {
     facts: Map<String, Value>,
 }
 
+impl Request {
+    /// Understanding the arguments takes a look at the disk.
+    pub(super) fn needs_disk(&self) -> bool {
+        args::may_name_a_file(&self.args)
+    }
+}
+
 /// A permission request, in v1's terms.
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Ask {
@@ -48,6 +61,7 @@ pub struct Ask {
     #[serde(skip_deserializing)]
     pub metadata: Value,
     /// Says what exactly was approved, to the steps that follow: see `Call::token`.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub token: Option<String>,
 }
 

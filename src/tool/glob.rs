@@ -67,9 +67,12 @@ async fn run(call: Arc<Call>) -> Flow<Output> {
         }),
     };
     let ask = Ask::new("glob", vec![options.pattern.clone()], metadata);
-    options.scope.access = Some(call.permit_listing(ask, options.full_scope()).await?);
+    let scope = options.full_scope();
+    call.announce(&ask, &scope)?;
 
     call.work(Lane::Search, move |call, cancel| {
+        let _links = paths::Resolved::hold();
+        options.scope.access = Some(call.listing_access(ask, &scope)?);
         let result = glob::run(&options, cancel)?;
         let listed = render::search::glob(&result, &call.listing(&result.page));
         Ok(Output {

@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     grep::{self, Case, GrepOptions, OutputMode},
+    paths,
     render::{self, Host},
 };
 
@@ -144,8 +145,11 @@ fn ask(call: &Call, options: &GrepOptions) -> Ask {
 
 async fn run(call: Arc<Call>) -> Flow<Output> {
     let mut options = options(&call);
-    options.scope.access = Some(call.permit_search(ask(&call, &options), &options.scope).await?);
+    let ask = ask(&call, &options);
+    call.announce(&ask, &options.scope)?;
     call.work(options.lane(), move |call, cancel| {
+        let _links = paths::Resolved::hold();
+        options.scope.access = Some(call.search_access(ask, &options.scope)?);
         let result = grep::run(&options, cancel)?;
         let listed = render::search::grep(&result, options.output_mode, call.host, &call.listing(&result.page));
         Ok(Output {

@@ -26,6 +26,7 @@ use settings::Settings;
 use crate::{
     cancel::Cancel,
     error::{Error, Result},
+    pool::{self, Lane},
     render::Host,
 };
 
@@ -83,8 +84,13 @@ pub fn definitions(host: Host, options: &Value) -> Result<Value> {
     Ok(settings.tools.into_iter().map(definition).collect())
 }
 
+/// Takes one step. It may be polled on the JS thread, so whatever touches the disk goes to the pool.
 pub async fn run(request: Request, cancel: Cancel) -> Result<Step> {
-    let call = Arc::new(Call::new(request, cancel)?);
+    let call = Arc::new(if request.needs_disk() {
+        pool::run(Lane::Quick, cancel.with_timeout(read::TOOL.timeout), |_| Call::new(request, cancel)).await?
+    } else {
+        Call::new(request, cancel)?
+    });
     match (call.tool.run)(call.clone()).await {
         Ok(output) => Ok(Step::Done(call.finish(output))),
         Err(Stop::Wait(wanted)) => Ok(Step::Wait(wanted)),

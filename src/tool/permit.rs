@@ -113,63 +113,75 @@ impl Call {
         }
     }
 
-    /// Raises `ask` and every other ask that a search of the content of `scope` needs, and says what it may see.
-    pub async fn permit_search(self: &Arc<Self>, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
-        let scope = scope.clone();
-        self.look_up(move |call| {
-            let locations = workspace::locations(&scope)?;
-            let approved = call.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
-            let rules = ReadRules::of(call)?;
-            let (mut patterns, mut granted) = (Vec::new(), Vec::new());
-            let is_under_path = |real: &Path| locations.iter().any(|at| at.named && real.starts_with(&at.real));
-            for Location { path, real, is_dir, named } in locations.iter().cloned() {
-                let named_file = named && !is_dir;
-                // v2 also has policies, which only an ask brings out.
-                let needs_ask = || call.host == Host::V2 || rules.protect(&[&path, &call.project.as_opened(&real)]);
-                if rules.asks_for_all && (named || !is_under_path(&real)) || named_file && needs_ask() {
-                    let resources = call.project.resources(&path, &real).into_iter();
-                    patterns.extend(resources.map(|resource| if resource.is_empty() { ".".into() } else { resource }));
-                    granted.extend([path, real].into_iter().filter(|_| named_file));
-                }
-            }
-            if !patterns.is_empty() {
-                call.require(vec![call.read_ask(distinct(patterns))], &[])?;
-            }
-            approved.confine(call, Access { granted, ..rules.access }, needs_no_prompt)
-        })
-        .await
+    /// Raises a search's own `ask` with no look at the disk, if no other ask can come before it.
+    pub fn announce(&self, ask: &Ask, scope: &ScopeOptions) -> Flow<()> {
+        if self.asks_outside_first(ask) && !starts_in_directory(scope) {
+            return Ok(());
+        }
+        self.require(vec![ask.clone()], &[(READ_RULES, Value::Null)])
     }
 
-    /// As `permit_search`, for a walk that looks at names alone. Only a `deny` hides a name: an agent that may ask to
+    /// `announce`, then `search_access` on the pool.
+    pub async fn permit_search(self: &Arc<Self>, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
+        self.announce(&ask, scope)?;
+        let scope = scope.clone();
+        self.look_up(move |call| call.search_access(ask, &scope)).await
+    }
+
+    /// Raises `ask` and every other ask that a search of the content of `scope` needs, and says what it may see.
+    pub fn search_access(&self, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
+        let locations = workspace::locations(scope)?;
+        let approved = self.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
+        let rules = ReadRules::of(self)?;
+        let (mut patterns, mut granted) = (Vec::new(), Vec::new());
+        let is_under_path = |real: &Path| locations.iter().any(|at| at.named && real.starts_with(&at.real));
+        for Location { path, real, is_dir, named } in &locations {
+            let named_file = *named && !is_dir;
+            // v2 also has policies, which only an ask brings out.
+            let needs_ask = || self.host == Host::V2 || rules.protect(&[path, &self.project.as_opened(real)]);
+            if rules.asks_for_all && (*named || !is_under_path(real)) || named_file && needs_ask() {
+                let resources = self.project.resources(path, real).into_iter();
+                patterns.extend(resources.map(|resource| if resource.is_empty() { ".".into() } else { resource }));
+                granted.extend([path, real].into_iter().filter(|_| named_file).cloned());
+            }
+        }
+        if !patterns.is_empty() {
+            self.require(vec![self.read_ask(distinct(patterns))], &[])?;
+        }
+        approved.confine(self, Access { granted, ..rules.access }, needs_no_prompt)
+    }
+
+    /// As `search_access`, for a walk that looks at names alone. Only a `deny` hides a name: an agent that may ask to
     /// read `.env` has to be able to find it.
-    pub async fn permit_listing(self: &Arc<Self>, ask: Ask, scope: ScopeOptions) -> Flow<Access> {
-        self.look_up(move |call| {
-            let approved = call.enter(ask, &workspace::locations(&scope)?, &[(READ_RULES, Value::Null)])?;
-            let rules = call.fact(READ_RULES, Value::Null)?;
-            approved.confine(call, access(call, rules, is_not_denied), is_not_denied)
-        })
-        .await
+    pub fn listing_access(&self, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
+        let approved = self.enter(ask, &workspace::locations(scope)?, &[(READ_RULES, Value::Null)])?;
+        let rules = self.fact(READ_RULES, Value::Null)?;
+        approved.confine(self, access(self, rules, is_not_denied), is_not_denied)
+    }
+
+    /// The order of the built-in that the tool replaces.
+    fn asks_outside_first(&self, ask: &Ask) -> bool {
+        ask.permission == "read" || self.host == Host::V2 && ask.permission == self.tool.name
     }
 
     /// Raises the tool's own `ask`, and those for `locations` outside the project.
     pub(super) fn enter(&self, ask: Ask, locations: &[Location], needs: &[(&str, Value)]) -> Flow<Approved> {
         let mut within = self.project.real_folders().to_vec();
         let mut outside: Vec<(PathBuf, PathBuf)> = Vec::new();
-        for location in locations {
+        for location in locations.iter().filter(|location| location.path != self.project.directory) {
             let folder = |path: &Path| path.parent().filter(|_| !location.is_dir).unwrap_or(path).to_path_buf();
-            for path in [location.path.clone(), self.project.as_opened(&location.real)] {
-                if !self.project.contains(&path) && outside.iter().all(|(_, known)| *known != folder(&path)) {
-                    outside.push((path.clone(), folder(&path)));
+            let opened = self.project.as_opened(&location.real);
+            for path in [&location.path, &opened] {
+                if !self.project.contains(path) && outside.iter().all(|(_, known)| *known != folder(path)) {
+                    outside.push((path.clone(), folder(path)));
                 }
             }
-            if !self.project.contains(&self.project.as_opened(&location.real)) {
+            if !self.project.contains(&opened) {
                 within.push(folder(&location.real));
             }
         }
         let mut asks = self.external_asks(&outside);
-        // The order of the built-in that the tool replaces.
-        let external_first = ask.permission == "read" || self.host == Host::V2 && ask.permission == self.tool.name;
-        asks.insert(if external_first { asks.len() } else { 0 }, ask);
+        asks.insert(if self.asks_outside_first(&ask) { asks.len() } else { 0 }, ask);
         self.require(asks, needs)?;
         Ok(Approved { within, outside: outside.into_iter().map(|(_, folder)| folder).collect() })
     }
@@ -195,6 +207,11 @@ impl Call {
         let ask = ask(folders.map(all_of).collect(), always.collect(), Value::Null);
         Vec::from_iter((!outside.is_empty()).then_some(ask))
     }
+}
+
+/// Whether the spelling alone shows that the walk starts nowhere else. A wrong yes would only change the order of asks.
+fn starts_in_directory(scope: &ScopeOptions) -> bool {
+    scope.paths.is_empty() && scope.pattern.iter().chain(&scope.globs).all(|glob| glob.starts_with(['*', '!']))
 }
 
 fn distinct(mut patterns: Vec<String>) -> Vec<String> {

@@ -13,17 +13,20 @@ pub struct Project {
     pub directory: PathBuf,
     /// The repository's root, or the file system's where there is none.
     pub worktree: PathBuf,
+    /// The worktree adds to the project: it is neither the directory nor the root of the file system.
+    has_worktree: bool,
     real_folders: OnceLock<Vec<PathBuf>>,
 }
 
 impl Project {
     pub fn new(host: Host, directory: PathBuf, worktree: PathBuf) -> Self {
         let (directory, worktree) = (paths::normalize(&directory), paths::normalize(&worktree));
-        Self { host, directory, worktree, real_folders: OnceLock::new() }
+        let has_worktree = worktree.parent().is_some() && worktree.as_os_str() != directory.as_os_str();
+        Self { host, directory, worktree, has_worktree, real_folders: OnceLock::new() }
     }
 
     fn folders(&self) -> impl Iterator<Item = &PathBuf> {
-        std::iter::once(&self.directory).chain(self.worktree.parent().map(|_| &self.worktree))
+        std::iter::once(&self.directory).chain(self.has_worktree.then_some(&self.worktree))
     }
 
     /// The project's folders with links resolved. Touches the disk.

@@ -81,6 +81,7 @@ fn options(call: &Call) -> Result<ReadOptions> {
 }
 
 fn run(call: &Call, cancel: &Cancel) -> Flow<Output> {
+    let _links = paths::Resolved::hold();
     let options = options(call)?;
     let location = read::locate(&options)?;
     let ask = call.read_ask(call.project.resources(&location.path, &location.real));

@@ -8,6 +8,7 @@ use super::{Ask, Call, Flow, Kind, Output, Param, Tool, params::TIMEOUT};
 use crate::{
     error::{Code, Error},
     page::Note,
+    pool,
     render::{self, Host},
     web::{
         self, WebSearchOptions,
@@ -31,7 +32,7 @@ pub const TOOLS: &[Tool] = &[Tool {
     params: &[PARAMS],
     rewordings: &[("baseUrl", "baseURL")],
     timeout: web::TIMEOUT,
-    run: |call| Box::pin(run(call)),
+    run: |call| Box::pin(async { tokio::spawn(run(call)).await.map_err(pool::internal_error)? }),
 }];
 
 const PARAMS: &[Param] = &[
