@@ -160,3 +160,10 @@ export async function runHost(version, settings) {
   const { script, exited } = await launch(version, settings, argv)
   return { ...(await exited), results: script.calls(), tools: script.tools(), requests: script.requests }
 }
+
+/** One command of the host, such as `plugin list`. Resolves to { code, signal, stdout, stderr, stray }. */
+export async function hostCommand(version, settings, args) {
+  const { child, exited } = await launch(version, settings, () => args)
+  child.stdin.end()
+  return exited
+}
