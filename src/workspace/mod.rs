@@ -10,7 +10,7 @@ mod filter;
 mod folder;
 mod found;
 mod globs;
-mod grams;
+pub mod grams;
 mod ignores;
 mod index;
 mod listing;
@@ -20,7 +20,7 @@ mod plan;
 mod platform;
 mod root;
 mod scope;
-mod spelling;
+pub mod spelling;
 mod walk;
 mod wild;
 

@@ -71,7 +71,7 @@ impl Needs {
     }
 
     #[inline]
-    pub(super) fn are_met(&self, has: &impl Fn(Probe) -> bool) -> bool {
+    pub fn are_met(&self, has: &impl Fn(Probe) -> bool) -> bool {
         // Three at a time with no branch between them, so that their cache misses overlap.
         self.probes.chunks(3).all(|probes| probes.iter().fold(true, |met, &probe| met & has(probe)))
             && self.choices.iter().all(|choice| choice.iter().any(|alternative| alternative.are_met(has)))
