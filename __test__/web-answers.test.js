@@ -77,7 +77,7 @@ test("a marker never lands inside code", async () => {
 test("links only in the text are sources, and are said to be unconfirmed", async () => {
   const result = await search("openai", said(`See [one](${A.url}) and https://c.example/x_(y).`))
   assert.deepEqual(result.sources.map(({ url, cited }) => [url, cited]), [[A.url, true], ["https://c.example/x_(y)", true], [B.url, false]])
-  assert.deepEqual(codes(result), ["unverified_links"])
+  assert.deepEqual(codes(result), ["unverified-links"])
   assert.match(result.notes[0].message, /: \[2\]\.$/)
 })
 
@@ -109,7 +109,7 @@ test("an answer with no search says so", async () => {
     openrouter: { ...openrouter(words, []), usage: {} },
   })) {
     const result = await search(name, reply)
-    assert.deepEqual([result.searched, result.usage.searches, codes(result), urls(result)], [false, 0, ["not_searched"], [A.url]])
+    assert.deepEqual([result.searched, result.usage.searches, codes(result), urls(result)], [false, 0, ["not-searched"], [A.url]])
   }
   assert.equal((await search("openrouter", openrouter("Billed, with no annotations.", []))).searched, true)
 })
@@ -180,13 +180,13 @@ test("an error inside a 200 reply is an error", async () => {
 
 test("a failed search beside a good one is a note", async () => {
   const result = await search("anthropic", after(call, failed("max_uses_exceeded"), text("Green.", A)))
-  assert.deepEqual(codes(result), ["search_failed"])
+  assert.deepEqual(codes(result), ["search-failed"])
   assert.match(result.notes[0].message, /^1 search did not run \(max_uses_exceeded\)/)
 })
 
 test("pages with no answer are still given", async () => {
   const result = await search("anthropic", after())
-  assert.deepEqual([result.answer, codes(result), urls(result)], ["", ["no_answer"], [A.url, B.url]])
+  assert.deepEqual([result.answer, codes(result), urls(result)], ["", ["no-answer"], [A.url, B.url]])
 })
 
 test("a stream is read whatever its line ends and chunks, and not past its last event", async () => {

@@ -169,8 +169,8 @@ test("bad options, and filters that would be ignored, are refused before any req
 test("a citation from outside the filter is pointed out", async () => {
   const notes = async (options) => codes(await search("openai", GOOD.openai, options))
   assert.deepEqual(await notes({ allowedDomains: ["example"] }), [])
-  assert.deepEqual(await notes({ allowedDomains: ["xample"] }), ["outside_filter"])
-  assert.deepEqual(await notes({ blockedDomains: ["a.example"] }), ["outside_filter"])
+  assert.deepEqual(await notes({ allowedDomains: ["xample"] }), ["outside-filter"])
+  assert.deepEqual(await notes({ blockedDomains: ["a.example"] }), ["outside-filter"])
 })
 
 test("maxUses is sent where it exists, and noted where it does not", async () => {
@@ -178,7 +178,7 @@ test("maxUses is sent where it exists, and noted where it does not", async () =>
   assert.equal((await run("anthropic")).request.body.tools[0].max_uses, 2)
   assert.equal((await run("openai")).request.body.max_tool_calls, 2)
   assert.equal((await run("openrouter")).request.body.tools[0].parameters.max_uses, 2)
-  assert.deepEqual([codes(await run("openai")), codes(await run("google"))], [[], ["max_uses"]])
+  assert.deepEqual([codes(await run("openai")), codes(await run("google"))], [[], ["max-uses"]])
 })
 
 test("a server that does not know `include` is asked again without it", async () => {

@@ -56,7 +56,7 @@ pub fn connect(url: &Url, env: &Env) -> Result<Connection> {
     if secure || proxy.is_some_and(|(_, address)| address.starts_with("https:")) {
         match env.get(EXTRA_CERTS).map(certificates) {
             Some(Ok(extra)) => builder = builder.tls_certs_merge(extra),
-            Some(Err(why)) => warning = Some(Note::new("extra_certs", format!("{EXTRA_CERTS} was ignored: {why}."))),
+            Some(Err(why)) => warning = Some(Note::new("extra-certs", format!("{EXTRA_CERTS} was ignored: {why}."))),
             None => {}
         }
     } else {

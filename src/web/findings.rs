@@ -148,13 +148,13 @@ impl Findings {
         let mut notes = Vec::new();
         if !searched {
             let message = "Not searched: the model answered from memory, so this may be wrong or out of date.";
-            notes.push(Note::new("not_searched", message));
+            notes.push(Note::new("not-searched", message));
         }
         if let Some(reason) = &self.cut_short {
             let message = format!("Incomplete: the answer was cut short ({reason}). Ask a narrower question.");
             notes.push(Note::new("incomplete", message));
         } else if answer.is_empty() {
-            notes.push(Note::new("no_answer", "The model wrote no answer; these are the pages it found."));
+            notes.push(Note::new("no-answer", "The model wrote no answer; these are the pages it found."));
         }
         if !self.failures.is_empty() {
             let failed = counted(self.failures.len(), "search");
@@ -162,7 +162,7 @@ impl Findings {
             self.failures.dedup();
             let reasons = listed(self.failures.iter());
             notes.push(Note::new(
-                "search_failed",
+                "search-failed",
                 format!("{failed} did not run ({reasons}); the answer rests on the rest."),
             ));
         }
@@ -172,7 +172,7 @@ impl Findings {
         if searched && !unreported.is_empty() {
             let numbers = listed(unreported.iter().map(|number| format!("[{number}]")));
             let message = format!("Linked by the model, but not among the reported search results: {numbers}.");
-            notes.push(Note::new("unverified_links", message));
+            notes.push(Note::new("unverified-links", message));
         }
         let counted_here = Some(self.searches as u64).filter(|&count| count > 0 || !searched);
         let usage = Usage { searches: self.usage.searches.or(counted_here), ..self.usage };

@@ -121,13 +121,13 @@ fn unkept_limits(search: &Search, result: &WebSearchResult) -> Vec<Note> {
     let outside: Vec<_> = cited.filter(|(source, _)| search.domains.excludes(&source.url)).map(|(_, n)| n).collect();
     if !outside.is_empty() {
         let numbers = listed(outside.iter().map(|number: &usize| format!("[{number}]")));
-        notes.push(Note::new("outside_filter", format!("Cited although the domain filter rules it out: {numbers}.")));
+        notes.push(Note::new("outside-filter", format!("Cited although the domain filter rules it out: {numbers}.")));
     }
     if let Some(most) = search.max_uses {
         let (provider, searches) = (search.provider, result.usage.searches.unwrap_or(0) as usize);
         if searches > most || !provider.caps_searches() {
             let ran = counted(searches, "search");
-            notes.push(Note::new("max_uses", format!("{provider} is not bound by `maxUses` here, and ran {ran}.")));
+            notes.push(Note::new("max-uses", format!("{provider} is not bound by `maxUses` here, and ran {ran}.")));
         }
     }
     notes
