@@ -42,7 +42,10 @@ async function assertSameLines(pattern, options = {}, flags = []) {
 
 function group(items, key) {
   const groups = new Map()
-  for (const item of items) groups.get(key(item))?.push(item) ?? groups.set(key(item), [item])
+  for (const item of items) {
+    if (!groups.has(key(item))) groups.set(key(item), [])
+    groups.get(key(item)).push(item)
+  }
   return groups
 }
 

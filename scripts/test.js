@@ -1,10 +1,9 @@
 // Runs test suites against the addon as it is built. Every suite runs, even after one has failed.
 //
 //   node scripts/test.js [rust] [node] [bun] [library] [stress]
-import { execFileSync } from "node:child_process"
 import { readdirSync } from "node:fs"
 import path from "node:path"
-import { ROOT, run } from "./run.js"
+import { ROOT, asBuilt, run } from "./run.js"
 
 /** The tests that need only index.js, and so run under every runtime. */
 const LIBRARY = /^(glob|grep|read|scope|ripgrep|lenient|freshness|filter|ast).*\.test\.js$/
@@ -24,11 +23,9 @@ const node = (...args) => run([process.execPath, "--test", "--test-reporter=spec
 /** @type {Record<string, () => boolean | Promise<boolean>>} */
 const SUITES = {
   rust() {
-    // With the target and profile of `napi build`, the dependencies are already compiled. A profile of its own for
-    // this crate is quicker, and keeps cargo from taking the addon for out of date afterwards.
-    const target = execFileSync("rustc", ["--print", "host-tuple"], { encoding: "utf8" }).trim()
+    // A profile of its own for this crate is quicker, and keeps cargo from taking the addon for out of date afterwards.
     const profile = "profile.release.package.opencode-native-tools.opt-level=0"
-    return run(["cargo", "test", "--release", "--target", target, "--config", profile])
+    return run(["cargo", "test", ...asBuilt(), "--config", profile])
   },
   node: () => node(...files("__test__", /\.test\.js$/)),
   async bun() {
