@@ -25,7 +25,11 @@ export function load() {
   try {
     loaded = /** @type {typeof import("./binding.cjs")} */ (require("./binding.cjs"))
   } catch (cause) {
-    throw failure("ERR_INTERNAL", `${binary} is missing or cannot be loaded. ${remedy}`, { cause })
+    // The loader chains an error for each place it tried. Only one about a binary that it found is worth showing.
+    let refusal = /** @type {any} */ (cause).cause
+    while (refusal?.message.startsWith("Cannot find ")) refusal = refusal.cause
+    const reason = refusal ? ` The system says: ${refusal.message}` : ""
+    throw failure("ERR_INTERNAL", `${binary} is missing or cannot be loaded. ${remedy}${reason}`, { cause })
   }
   if (loaded.VERSION !== version) throw failure("ERR_INTERNAL", `${binary} is version ${loaded.VERSION}. ${remedy}`)
   return (addon = loaded)
