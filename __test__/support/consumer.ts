@@ -1,11 +1,13 @@
 // Compiled, never run: uses the library as a strict project would, and misuses it where the types must object.
 import { astEdit, astSearch, glob, grep, read, webSearch } from "opencode-native-tools"
-import type { ErrorCode, GrepOptions, Note } from "opencode-native-tools"
+import type { ErrorCode, GrepOptions, Note, ToolError } from "opencode-native-tools"
 
 const options: GrepOptions = { pattern: "x", case: "smart", types: ["rust"], signal: AbortSignal.timeout(1000) }
 const found = await grep(options)
 export const lines: number[] = found.matches.map((match) => match.line)
 export const next: number | undefined = found.nextOffset
+export const more = await grep({ ...options, offset: found.nextOffset, globs: ["*.rs"] as const })
+export const places: string[] = found.rest.map((place) => place.path)
 export const notes: Note[] = found.notes
 export const paths: string[] = (await glob({ pattern: "*.ts", sortBy: "path", limit: 10 })).paths
 
@@ -17,7 +19,7 @@ const preview = await astEdit({ pattern: "f($A)", rewrite: "g($A)" })
 export const applied: boolean = (await astEdit({ pattern: "f($A)", rewrite: "g($A)", apply: true, expect: preview.digest })).applied
 
 export const urls: string[] = (await webSearch({ query: "x", provider: "openai", model: "m" })).sources.map(({ url }) => url)
-export const code: ErrorCode = "ERR_NOT_FOUND"
+export const code = (error: ToolError): ErrorCode => error.code
 
 // @ts-expect-error A pattern is required.
 await grep({})
