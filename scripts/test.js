@@ -6,7 +6,7 @@ import path from "node:path"
 import { ROOT, asBuilt, run } from "./run.js"
 
 /** The tests that need only index.js, and so run under every runtime. */
-const LIBRARY = /^(glob|grep|read|scope|ripgrep|lenient|freshness|filter|ast).*\.test\.js$/
+const LIBRARY = /^(glob|grep|read|scope|ripgrep|lenient|freshness|filter|ast|web-answers|web-requests).*\.test\.js$/
 
 /**
  * @param {string} folder
