@@ -52,9 +52,10 @@ pub fn find<T>(
         } else if options.scope.lenient && scanned.misses.is_empty() {
             scanned.notes.splice(0..0, nearest(&query, cancel).into_iter().chain(invalid(&query)));
         }
-    } else if scanned.total > 0 && query.error().is_some() && !scanned.timed_out && options.lang.is_some() {
+    } else if scanned.is_doubtful {
         let message = "The pattern has a syntax error, so it may match too much or too little.";
         scanned.notes.push(Note::new("pattern-error", message));
+        scanned.notes.extend(options.scope.lenient.then(|| correction(&query, cancel)).flatten());
     }
     let notes = near_misses(&scanned);
     scanned.notes.splice(0..0, notes);
@@ -116,9 +117,10 @@ fn correction(query: &Query, cancel: &Cancel) -> Option<Note> {
         let selector = options.selector.clone().filter(|_| pattern.is_some());
         let options = AstOptions { pattern, rule, selector, ..options.clone() };
         let query = Query::new(&options, cancel).ok()?;
-        let total = scan(&query, Quota { kept: 0, counted: COUNTED }, cancel, |_| ()).ok()?.total;
+        let Scanned { total, is_doubtful, .. } =
+            scan(&query, Quota { kept: 0, counted: COUNTED }, cancel, |_| ()).ok()?;
         let count = counted(total.min(COUNTED), "match") + if total > COUNTED { " or more" } else { "" };
-        (total > 0 && query.error().is_none()).then(|| Note::new("correction", format!("{say} has {count}.")))
+        (total > 0 && !is_doubtful).then(|| Note::new("correction", format!("{say} has {count}.")))
     })
 }
 

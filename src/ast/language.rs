@@ -146,38 +146,50 @@ impl Wanted {
     }
 }
 
-/// The scripts and styles of an HTML, Vue or Svelte file.
+/// The parts of an HTML, Vue or Svelte file that are not markup.
 ///
 /// They are found as a browser's tokenizer finds them. The HTML grammar loses them after a template expression
 /// such as `{{ a < b }}`.
-pub fn embedded(page: &str) -> Vec<(Lang, Range<usize>)> {
-    static REGEXES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        let open = r#"(?is)<!--.*?-->|<(script|style)((?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?)>"#;
-        let attribute = r#"(?i)\s(lang|type)\s*=\s*["']?([^\s"']*)"#;
-        [open, attribute, "(?i)</script", "(?i)</style"].map(|source| Regex::new(source).expect("valid"))
-    });
-    let [open, attribute, end_script, end_style] = &*REGEXES;
-    let mut blocks = Vec::new();
-    let mut at = 0;
-    while let Some(tag) = open.captures_at(page, at) {
-        at = tag.get_match().end();
-        let (Some(name), Some(attributes)) = (tag.get(1), tag.get(2).map(|found| found.as_str())) else { continue };
-        if attributes.ends_with('/') {
-            continue;
-        }
-        let is_script = name.as_str().eq_ignore_ascii_case("script");
-        let end = if is_script { end_script } else { end_style }.find_at(page, at);
-        let range = at..end.map_or(page.len(), |found| found.start());
-        at = range.end;
-        let mut lang = Some(if is_script { JavaScript } else { Css });
-        for found in attribute.captures_iter(attributes) {
-            if found[1].eq_ignore_ascii_case("lang") {
-                lang = from_name(&found[2]);
-                break;
+#[derive(Default)]
+pub struct Page {
+    /// Scripts and styles.
+    pub code: Vec<(Lang, Range<usize>)>,
+    pub comments: Vec<Range<usize>>,
+}
+
+impl Page {
+    pub fn new(page: &str) -> Self {
+        static REGEXES: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+            let open = r#"(?is)<!--.*?-->|<(script|style)((?:\s(?:"[^"]*"|'[^']*'|[^>"'])*)?)>"#;
+            let attribute = r#"(?i)\s(lang|type)\s*=\s*["']?([^\s"']*)"#;
+            [open, attribute, "(?i)</script", "(?i)</style"].map(|source| Regex::new(source).expect("valid"))
+        });
+        let [open, attribute, end_script, end_style] = &*REGEXES;
+        let mut parts = Self::default();
+        let mut at = 0;
+        while let Some(tag) = open.captures_at(page, at) {
+            at = tag.get_match().end();
+            let (Some(name), Some(attributes)) = (tag.get(1), tag.get(2).map(|found| found.as_str())) else {
+                parts.comments.push(tag.get_match().range());
+                continue;
+            };
+            if attributes.ends_with('/') {
+                continue;
             }
-            lang = found[2].rsplit(['/', '+', '-']).next().and_then(from_name).or(lang);
+            let is_script = name.as_str().eq_ignore_ascii_case("script");
+            let end = if is_script { end_script } else { end_style }.find_at(page, at);
+            let range = at..end.map_or(page.len(), |found| found.start());
+            at = range.end;
+            let mut lang = Some(if is_script { JavaScript } else { Css });
+            for found in attribute.captures_iter(attributes) {
+                if found[1].eq_ignore_ascii_case("lang") {
+                    lang = from_name(&found[2]);
+                    break;
+                }
+                lang = found[2].rsplit(['/', '+', '-']).next().and_then(from_name).or(lang);
+            }
+            parts.code.extend(lang.filter(|lang| *lang != Html).map(|lang| (lang, range)));
         }
-        blocks.extend(lang.filter(|lang| *lang != Html).map(|lang| (lang, range)));
+        parts
     }
-    blocks
 }

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 use encoding_rs::{Encoding, UTF_8};
 
 use super::{
-    language::{self, Lang, Wanted},
+    language::{self, Lang, Page, Wanted},
     query::{Miss, Query},
     source::{self, Locator, MAX_FILE_BYTES, Source},
     tree::{self, Document, MAX_DEPTH, Node, Trees, Unparsed},
@@ -48,6 +48,8 @@ pub struct Scanned<T> {
     pub files: Vec<(Found, usize, T)>,
     pub total: usize,
     pub timed_out: bool,
+    /// Some match is of a pattern with a syntax error.
+    pub is_doubtful: bool,
     pub notes: Vec<Note>,
     /// Where code nearly matched, as `file:line`.
     pub misses: BTreeMap<Miss, Vec<String>>,
@@ -65,6 +67,7 @@ enum Trouble {
 
 struct Outcome<T> {
     value: Option<T>,
+    is_doubtful: bool,
     /// With their lines.
     misses: Vec<(usize, Miss)>,
     trouble: Option<Trouble>,
@@ -110,7 +113,8 @@ pub fn scan<T: Send>(
     let mut scope = Scope::open(&options.scope, select, cancel)?;
     let scan = Scan { query, encoding, is_ascii, trees: Trees::new(options.scope.cache), cancel };
     let searched = scope.search(quota.counted, |found, before| {
-        let mut outcome = Outcome { value: None, misses: Vec::new(), trouble: None, is_garbled: false };
+        let mut outcome =
+            Outcome { value: None, is_doubtful: false, misses: Vec::new(), trouble: None, is_garbled: false };
         let count = scan.file(found, quota.kept.saturating_sub(before), &mut outcome, &visit);
         outcome.trouble = count.err().or(outcome.trouble);
         (count.unwrap_or(0), outcome)
@@ -169,6 +173,7 @@ impl Scan<'_> {
                 if matches.len() < keep {
                     matches.push((node, found));
                 }
+                outcome.is_doubtful |= program.is_flawed;
                 count += 1;
             });
             if document.has_halted() {
@@ -205,12 +210,14 @@ impl Scan<'_> {
         };
         let mut blocks = vec![(lang, 0..text.len())];
         if lang == Lang::Html {
-            blocks.extend(language::embedded(text));
+            let Page { code, comments } = Page::new(text);
+            blocks.extend(code);
             // Templates hold expressions too: `@click="save()"`.
             let is_component = !found.name().ends_with(b"ml") && !found.name().ends_with(b"htm");
-            let is_script = self.query.program(Lang::TypeScript).is_some_and(|program| !program.is_flawed);
-            let sketch = sketch.iter().filter(|_| is_component && is_script && *wanted != Wanted::One(Lang::Html));
-            let is_markup = |found: &Range<usize>| blocks[1..].iter().all(|(_, block)| !block.contains(&found.start));
+            let is_script = || self.query.program(Lang::TypeScript).is_some_and(|program| !program.is_flawed);
+            let sketch = sketch.iter().filter(|_| is_component && *wanted != Wanted::One(Lang::Html) && is_script());
+            let others = || blocks[1..].iter().map(|(_, block)| block).chain(&comments);
+            let is_markup = |found: &Range<usize>| others().all(|other| !other.contains(&found.start));
             misses.extend(
                 sketch
                     .flat_map(|sketch| sketch.find(text))
@@ -226,7 +233,7 @@ impl Scan<'_> {
 fn report<T>(query: &Query, mut scope: Scope, searched: Vec<(Found, usize, Outcome<T>)>) -> Result<Scanned<T>> {
     let cwd = paths::cwd(query.options.scope.cwd.as_deref())?;
     let (files, notes, misses) = Default::default();
-    let mut scanned = Scanned { files, total: 0, timed_out: scope.timed_out(), notes, misses };
+    let mut scanned = Scanned { files, total: 0, timed_out: scope.timed_out(), is_doubtful: false, notes, misses };
     let (mut deep, mut uncovered, mut garbled) = (Vec::new(), Vec::new(), Vec::new());
     for (found, count, outcome) in searched {
         let name = || paths::shown(&cwd, &found.path());
@@ -245,6 +252,7 @@ fn report<T>(query: &Query, mut scope: Scope, searched: Vec<(Found, usize, Outco
             scanned.misses.entry(miss).or_default().push(format!("{}:{line}", name()));
         }
         scanned.total += count;
+        scanned.is_doubtful |= outcome.is_doubtful;
         scanned.files.extend(outcome.value.map(|value| (found, count, value)));
     }
 

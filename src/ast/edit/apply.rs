@@ -23,6 +23,8 @@ use crate::{
 /// Starts the name of a staged file.
 const PREFIX: &str = ".ast-grep-edit-";
 const LOCK_POLL: Duration = Duration::from_millis(5);
+/// Each lock takes one of the host's file descriptors.
+const MAX_LOCKS: usize = 128;
 
 pub struct Change {
     pub path: PathBuf,
@@ -108,11 +110,11 @@ fn lock(changes: &[Change], cancel: &Cancel) -> Result<impl Sized> {
             cancel.check()?;
         };
         if outcome.is_ok() {
-            held.push(handle);
             // With the lock held, a staged file can only be one that a killed process left.
             let entries = fs::read_dir(folder).into_iter().flatten().flatten();
             let left = entries.filter(|entry| entry.file_name().as_encoded_bytes().starts_with(PREFIX.as_bytes()));
             left.for_each(|entry| drop(fs::remove_file(entry.path())));
+            held.extend((held.len() < MAX_LOCKS).then_some(handle));
         }
     }
     Ok((held, ours))

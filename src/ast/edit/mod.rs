@@ -11,6 +11,7 @@ mod gap;
 mod indent;
 mod layout;
 mod pen;
+mod quirks;
 mod recipe;
 mod settle;
 mod step;

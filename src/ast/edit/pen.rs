@@ -100,7 +100,8 @@ impl<'a> Pen<'_, '_, 'a> {
     fn capture(&mut self, entry: &Entry, capture: &Capture<'a>) {
         self.flush_remark();
         let (first, last) = capture.nodes;
-        let is_many = matches!(entry.slot.token, Token::Var { many: true, .. });
+        let is_parenthesised = self.step.repairs.parenthesised_captures.contains(&entry.index);
+        let is_many = is_parenthesised || matches!(entry.slot.token, Token::Var { many: true, .. });
         let mut nodes: Vec<_> = first.through(last).filter(|node| node.is_code() && !node.is_separator()).collect();
         // A bare list of statements has no node of its own in every place that it can go.
         if let [list] = nodes[..]
@@ -112,7 +113,6 @@ impl<'a> Pen<'_, '_, 'a> {
         {
             nodes = list.children().filter(|node| node.is_code() && !node.is_separator()).collect();
         }
-        let is_parenthesised = self.step.repairs.parenthesised_captures.contains(&entry.index);
         let start = self.writer.out.len();
         self.writer.put(if is_parenthesised { "(" } else { "" });
         let shift = if entry.slot.is_literal { Shift::default() } else { self.writer.shift(&capture.range) };

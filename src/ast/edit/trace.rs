@@ -77,7 +77,7 @@ fn number<'p>(goal: &mut PatternNode, node: Node<'p>, variables: &mut Vec<Item<'
     let many = is_many(goal);
     match goal {
         PatternNode::MetaVar { meta_var } => {
-            // JSON's metavariables have been put in quotes.
+            // It may have been put in quotes.
             let sigil = node.syntax.lang.expando_char();
             let spelled = node.text().trim_end_matches('"').trim_start_matches(|c| c != sigil);
             let name = match meta_var {

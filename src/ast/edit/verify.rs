@@ -4,13 +4,11 @@ use std::{iter::Peekable, ops::Range};
 
 use super::{
     indent::is_prose,
+    quirks::{becomes_block, needs_parentheses, opens_body},
     step::Step,
     write::{Part, Placed, PlacedCapture},
 };
-use crate::ast::{
-    language::Lang,
-    tree::{Node, Syntax},
-};
+use crate::ast::tree::{Node, Syntax};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
@@ -117,7 +115,10 @@ impl<'c> Check<'c, '_> {
         let parent = first.parent().map_or("", |parent| parent.kind_name());
         let has_operator = nodes.len() > 1 && nodes.iter().any(|node| !node.is_named() && !node.is_separator());
         ensure(!(has_operator && (parent.contains("operator") || parent.contains("expression"))), Fault::Surroundings)?;
-        ensure(!becomes_block(old, *first) || parent != "arrow_function", Fault::Surroundings)?;
+        ensure(
+            !(needs_parentheses(*first) || becomes_block(old, *first) && parent == "arrow_function"),
+            Fault::Surroundings,
+        )?;
         let end = self.new.root().covering(&(range.end - 1..range.end));
         let is_alone = |node: Node| node.kind_name().ends_with("statement") && node.text() == ";";
         let is_empty_statement = is_alone(end) || end.parent().is_some_and(is_alone);
@@ -174,7 +175,7 @@ impl<'c> Check<'c, '_> {
         let (first, last) = self.cover(part.new.clone()).ok_or(Fault::Surroundings)?;
         let mut events = &part.inner[..];
         if !events.first().is_some_and(|event| event.old == part.node.trimmed()) {
-            ensure(first == last, Fault::Surroundings)?;
+            ensure(first == last && (!needs_parentheses(first) || needs_parentheses(part.node)), Fault::Surroundings)?;
             let range = self.tight(part.new.clone());
             let is_exact = |node: &Node| node.id > 0 && self.tight(node.range()) == range;
             let chain = std::iter::once(first).chain(first.ancestors()).take_while(is_exact);
@@ -244,18 +245,4 @@ fn is_removed(node: Node, events: Events) -> bool {
         }
         _ => false,
     }
-}
-
-/// These grammars accept an empty body, but the languages do not.
-fn opens_body(token: Node) -> bool {
-    match token.syntax.lang {
-        Lang::Python => token.is_token(":") && token.following().any(|next| next.kind_name() == "block"),
-        Lang::Bash => ["then", "else", "do", "{", "("].iter().any(|opener| token.is_token(opener)),
-        _ => false,
-    }
-}
-
-/// JavaScript reads `{ a: 1 }` as a block wherever one can stand.
-fn becomes_block(old: Node, new: Node) -> bool {
-    new.kind_name() == "statement_block" && !["statement", "body"].iter().any(|word| old.kind_name().contains(word))
 }

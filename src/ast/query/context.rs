@@ -4,6 +4,8 @@ use crate::ast::language::Lang::{self, *};
 
 /// Marks the fragment's place.
 pub const HOLE: char = '§';
+/// The same, where a metavariable that stands for a value has to be put in quotes.
+pub const QUOTING_HOLE: char = '¤';
 
 /// The contexts to try, likeliest first. `§` alone is the fragment as it is, which goes after the expression in
 /// languages that allow none at the top of a file.
@@ -13,7 +15,8 @@ pub fn contexts(lang: Lang) -> &'static [&'static str] {
             "§",
             "x = {\n§\n}",
             "class X {\n§\n}",
-            "x = <x § />",
+            "x = <x ¤ />",
+            "¤",
             "x = (§)",
             "interface X {\n§\n}",
             "let x: §",
@@ -82,10 +85,10 @@ pub fn contexts(lang: Lang) -> &'static [&'static str] {
         Solidity => &["uint constant x = §;", "§", "contract X {\n§\n}", "contract X { function f() public {\n§\n} }"],
         Zig => &["const x = §;", "§", "fn f() void {\n§\n}"],
         Haskell => &["x = §", "§", "x :: §"],
-        Css => &["§", "x { § }", "x { y: § }", "§ {}"],
+        Css => &["x { § }", "§", "x { y: § }", "§ {}"],
         Hcl => &["§", "x = §"],
         Html => &["§", "<x §></x>"],
-        Json => &["§", "{§}"],
+        Json => &["¤", "{¤}"],
         Nix => &["§", "{ § }"],
         Lua => &["§", "x = §", "x = { § }"],
         Elixir => &["§", "f(§)"],

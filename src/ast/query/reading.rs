@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ast_grep_core::{Language, Pattern, matcher::PatternNode, meta_var::MetaVariable};
 
-use super::context::{HOLE, contexts};
+use super::context::{HOLE, QUOTING_HOLE, contexts};
 use crate::{
     ast::{
         language::Lang,
@@ -26,8 +26,6 @@ pub struct Reading {
     /// It has a syntax error, where ast-grep matches nodes of any kind.
     pub is_flawed: bool,
     pub has_receiver: bool,
-    /// The whole text that was parsed, if that is more than the pattern.
-    pub context: Option<String>,
     syntax: Arc<Syntax>,
     id: u32,
 }
@@ -74,11 +72,10 @@ impl Reader<'_> {
     }
 
     fn in_contexts(&self, text: &str) -> Vec<Reading> {
-        let quoted = (self.lang == Lang::Json).then(|| quote_variables(text));
-        let text = quoted.as_deref().unwrap_or(text);
         let mut found: Vec<Reading> = Vec::new();
         for context in contexts(self.lang) {
-            let (before, after) = context.split_once(HOLE).unwrap_or_default();
+            let (before, after) = context.split_once([HOLE, QUOTING_HOLE]).unwrap_or_default();
+            let text = if context.contains(HOLE) { text.into() } else { quote_variables(text, self.lang) };
             let whole = format!("{before}{text}{after}");
             let reading = if before.is_empty() && after.trim().is_empty() {
                 self.as_ast_grep(&whole, None)
@@ -93,7 +90,7 @@ impl Reader<'_> {
             };
             let Some(reading) = reading.filter(|reading| !reading.is_flawed) else { continue };
             if found.iter().all(|known| known.kind != reading.kind) {
-                found.push(Reading { context: (whole != text).then_some(whole), ..reading });
+                found.push(reading);
             }
         }
         found
@@ -102,7 +99,7 @@ impl Reader<'_> {
     fn reading(&self, syntax: &Arc<Syntax>, node: Node) -> Option<Reading> {
         let mut pattern = Pattern::from(Document::new(syntax.clone(), self.cancel).adopt(node));
         pattern = pattern.with_strictness(self.strictness.into());
-        if self.lang == Lang::Json {
+        if syntax.text.contains(BARE) {
             unquote_variables(&mut pattern.node, node);
         }
         let kind = match &pattern.node {
@@ -111,15 +108,7 @@ impl Reader<'_> {
             _ => Some(node.kind()).filter(|&kind| kind != ERROR_KIND && self.strictness != Strictness::Template),
         };
         let is_flawed = is_flawed(&pattern.node, node);
-        Some(Reading {
-            pattern,
-            kind,
-            is_flawed,
-            has_receiver: false,
-            context: None,
-            syntax: syntax.clone(),
-            id: node.id,
-        })
+        Some(Reading { pattern, kind, is_flawed, has_receiver: false, syntax: syntax.clone(), id: node.id })
     }
 }
 
@@ -168,15 +157,19 @@ fn is_flawed(goal: &PatternNode, node: Node) -> bool {
     }
 }
 
-/// JSON has no names, so a bare metavariable is parsed as a string with this mark.
+/// No name can stand for a value in JSON or for an attribute's in JSX, so a metavariable there is parsed as a
+/// string with this mark.
 const BARE: &str = "\"\u{e000}";
 
-fn quote_variables(text: &str) -> String {
+fn quote_variables(text: &str, lang: Lang) -> String {
     let (mut quoted, mut at, mut in_string) = (String::new(), 0, false);
     for item in template::parse(text) {
         if item.token == Token::Text("\"") && !text[..item.range.start].ends_with('\\') {
             in_string = !in_string;
-        } else if matches!(item.token, Token::Var { .. }) && !in_string {
+        } else if matches!(item.token, Token::Var { .. })
+            && !in_string
+            && (lang == Lang::Json || text[..item.range.start].ends_with('='))
+        {
             quoted.extend([&text[at..item.range.start], BARE, &text[item.range.clone()], "\""]);
             at = item.range.end;
         }
@@ -186,7 +179,7 @@ fn quote_variables(text: &str) -> String {
 
 fn unquote_variables(goal: &mut PatternNode, node: Node) {
     let bare = node.text().strip_prefix(BARE).and_then(|rest| rest.strip_suffix('"'));
-    if let Some(meta_var) = bare.and_then(|name| Lang::Json.extract_meta_var(name)) {
+    if let Some(meta_var) = bare.and_then(|name| node.syntax.lang.extract_meta_var(name)) {
         *goal = PatternNode::MetaVar { meta_var };
     } else if let PatternNode::Internal { children, .. } = goal {
         let nodes = node.children().filter(|child| !child.is_missing());

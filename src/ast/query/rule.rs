@@ -1,6 +1,13 @@
 //! Rules in ast-grep's YAML: a whole rule file, or only what goes under its `rule` key.
 
+use std::sync::Arc;
+
 use ast_grep_config::{DeserializeEnv, RuleCore, SerializableRuleCore};
+use ast_grep_core::{
+    Language, Pattern, PatternError,
+    matcher::{PatternBuilder, PatternNode},
+    tree_sitter::StrDoc,
+};
 use serde_json::{Map, Value, json};
 
 use super::{
@@ -8,7 +15,10 @@ use super::{
     required::Required,
 };
 use crate::{
-    ast::options::{AstOptions, Strictness},
+    ast::{
+        language::Lang,
+        options::{AstOptions, Strictness},
+    },
     error::{Error, Result},
 };
 
@@ -17,6 +27,7 @@ const CORE_KEYS: [&str; 4] = ["rule", "constraints", "utils", "transform"];
 /// Keys of a rule file that do not affect what matches.
 const IDLE_KEYS: [&str; 8] = ["id", "message", "note", "severity", "url", "metadata", "labels", "fix"];
 const RELATIONS: [&str; 4] = ["inside", "has", "precedes", "follows"];
+const TESTS: [&str; 9] = ["pattern", "kind", "regex", "nthChild", "range", "all", "any", "not", "matches"];
 
 pub struct Rule {
     core: Map<String, Value>,
@@ -64,6 +75,9 @@ impl Rule {
         if core["rule"]["all"][0].is_null() {
             return Err(invalid("it has no pattern, kind or other test"));
         }
+        if let Some(key) = core.values().find_map(stray_key) {
+            return Err(invalid(&format!("\"{key}\" is not a test, \"stopBy\" or \"field\"")));
+        }
         Ok(Self { core, language, has_fix })
     }
 
@@ -96,7 +110,7 @@ impl Rule {
 
     pub fn compile(&self, reader: &Reader) -> Result<Compiled, String> {
         let mut core = self.core.clone();
-        let mut walk = Walk { reader, own: Vec::new(), is_flawed: false };
+        let mut walk = Walk { reader, own: Vec::new(), ready: Vec::new(), is_flawed: false };
         let mut required = vec![walk.rule(&mut core["rule"], true)];
         // A constraint holds only where its metavariable took one node.
         let first = &self.core["rule"]["all"][0]["pattern"];
@@ -112,7 +126,8 @@ impl Rule {
             }
         }
         let core: SerializableRuleCore = serde_json::from_value(core.into()).map_err(|cause| cause.to_string())?;
-        let matcher = core.get_matcher(DeserializeEnv::new(reader.lang)).map_err(|error| {
+        let lang = Prepared { lang: reader.lang, ready: walk.ready.into() };
+        let matcher = core.get_matcher(DeserializeEnv::new(lang)).map_err(|error| {
             let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
             causes.last().map(ToString::to_string).unwrap_or_default()
         })?;
@@ -128,10 +143,25 @@ fn depth(value: &Value) -> usize {
     }
 }
 
-/// Gives each pattern of a rule its context and strictness, and gathers what they require.
+/// A key that means nothing in a relation, where ast-grep would pass over it in silence.
+fn stray_key(value: &Value) -> Option<&str> {
+    let is_known = |key: &&str| TESTS.contains(key) || RELATIONS.contains(key) || ["stopBy", "field"].contains(key);
+    match value {
+        Value::Array(items) => items.iter().find_map(stray_key),
+        Value::Object(entries) => entries.iter().find_map(|(key, value)| {
+            let relation = value.as_object().filter(|_| RELATIONS.contains(&key.as_str()));
+            let mut keys = relation.into_iter().flat_map(Map::keys).map(String::as_str);
+            keys.find(|key| !is_known(key)).or_else(|| stray_key(value))
+        }),
+        _ => None,
+    }
+}
+
+/// Reads each pattern of a rule as it would be read alone, and gathers what they require.
 struct Walk<'a> {
     reader: &'a Reader<'a>,
     own: Vec<Reading>,
+    ready: Vec<Pattern>,
     is_flawed: bool,
 }
 
@@ -166,14 +196,52 @@ impl Walk<'_> {
         let reader = Reader { strictness, ..*self.reader };
         let readings = reader.read(text, pattern["selector"].as_str());
         let Some(reading) = readings.into_iter().next() else { return Required::NOTHING };
-        pattern["strictness"] = json!(strictness);
-        if let Some(context) = &reading.context {
-            pattern["context"] = json!(context);
-            pattern["selector"] = json!(reading.node().kind_name());
+        let needs_selector =
+            strictness == Strictness::Template || matches!(reading.pattern.node, PatternNode::MetaVar { .. });
+        if needs_selector && pattern["selector"].is_string() {
+            pattern["strictness"] = json!(strictness);
+        } else {
+            let name = format!("{READY}{}", self.ready.len());
+            *pattern = json!(name);
+            self.ready.push(reading.pattern.clone());
         }
         self.is_flawed |= reading.is_flawed;
         let required = Required::all(Required::texts(&reading, strictness));
         self.own.extend(is_own.then_some(reading));
         required
+    }
+}
+
+/// Starts the text that stands in a rule for a pattern read already, and is followed by its number.
+const READY: char = '\0';
+
+/// A language that hands ast-grep the patterns read already.
+#[derive(Clone)]
+struct Prepared {
+    lang: Lang,
+    ready: Arc<[Pattern]>,
+}
+
+impl Language for Prepared {
+    fn pre_process_pattern<'q>(&self, query: &'q str) -> std::borrow::Cow<'q, str> {
+        self.lang.pre_process_pattern(query)
+    }
+
+    fn kind_to_id(&self, kind: &str) -> u16 {
+        self.lang.kind_to_id(kind)
+    }
+
+    fn field_to_id(&self, field: &str) -> Option<u16> {
+        self.lang.field_to_id(field)
+    }
+
+    fn build_pattern(&self, builder: &PatternBuilder) -> Result<Pattern, PatternError> {
+        // The builder shows its text only to the function that is to parse it.
+        let mut ready = None;
+        let built = builder.build(|text| {
+            ready = text.strip_prefix(READY).and_then(|number| self.ready.get(number.parse::<usize>().ok()?));
+            StrDoc::try_new(if ready.is_some() { "" } else { text }, self.lang)
+        });
+        ready.cloned().map_or(built, Ok)
     }
 }

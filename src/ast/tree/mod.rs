@@ -1,5 +1,6 @@
 //! Syntax trees as flat arrays: a tenth of the size of tree-sitter's, and far quicker to walk.
 
+mod arena;
 mod cache;
 mod doc;
 mod parse;

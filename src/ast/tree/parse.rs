@@ -1,11 +1,11 @@
 //! Runs tree-sitter under the cancel token and flattens its tree.
 
-use std::{cell::RefCell, ops::ControlFlow, sync::Arc};
+use std::{cell::Cell, mem::ManuallyDrop, ops::ControlFlow, sync::Arc};
 
 use ast_grep_language::LanguageExt;
 use tree_sitter::{ParseOptions, Parser, Tree};
 
-use super::{EXTRA, Entry, HAS_ERROR, MISSING, NAMED, Syntax};
+use super::{EXTRA, Entry, HAS_ERROR, MISSING, NAMED, Syntax, arena::Arena};
 use crate::{ast::language::Lang, cancel::Cancel, pool};
 
 /// Comparing subtrees recurses, once a level.
@@ -20,31 +20,50 @@ pub enum Unparsed {
 }
 
 thread_local! {
-    static PARSER: RefCell<Option<Parser>> = const { RefCell::new(None) };
+    static ARENA: Cell<Option<Box<Arena>>> = const { Cell::new(None) };
 }
 
+#[expect(unsafe_code, reason = "the parser and its tree live in an arena")]
 pub fn parse(lang: Lang, text: String, cancel: &Cancel) -> Result<Arc<Syntax>, Unparsed> {
-    let mut parser = PARSER.take().unwrap_or_default();
+    let mut arena = ARENA.take().unwrap_or_default();
+    // SAFETY: the parser is made in the arena, and below it is dropped in the arena before that is reset.
+    let (parser, entries) = unsafe {
+        arena.serve(|| {
+            let mut parser = Parser::new();
+            let entries = run(&mut parser, lang, text.as_bytes(), cancel);
+            (ManuallyDrop::new(parser), entries)
+        })
+    };
+    let finish = move || {
+        // SAFETY: see above. The grammar's scanner has memory outside the arena, which only this frees.
+        unsafe { arena.serve(|| drop(ManuallyDrop::into_inner(parser))) };
+        arena.reset();
+        arena
+    };
+    if cancel.is_stopped() {
+        // Freeing a huge unfinished tree takes longer than a stopped call may.
+        pool::background(move || drop(finish()));
+        return Err(Unparsed::Stopped);
+    }
+    ARENA.set(Some(finish()));
+    Ok(Syntax::new(lang, text, entries?))
+}
+
+fn run(parser: &mut Parser, lang: Lang, bytes: &[u8], cancel: &Cancel) -> Result<Vec<Entry>, Unparsed> {
     parser.set_language(&lang.get_ts_language()).expect("the bundled grammars suit the bundled tree-sitter");
     let mut polls = 0u32;
     let mut progress = |_: &_| {
         polls += 1;
         if polls.is_multiple_of(4) && cancel.is_stopped() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     };
-    let bytes = text.as_bytes();
     let mut read = |at: usize, _| match bytes.get(at..) {
         Some(rest) if at == 0 || !cancel.is_stopped() => &rest[..rest.len().min(CHUNK_BYTES)],
         _ => &[],
     };
     let tree = parser.parse_with_options(&mut read, None, Some(ParseOptions::new().progress_callback(&mut progress)));
-    let entries = tree.as_ref().map_or(Err(Unparsed::Stopped), |tree| flatten(tree, bytes.len(), cancel));
-    if cancel.is_stopped() {
-        // Freeing a huge tree takes longer than a stopped call may.
-        pool::background(move || drop((parser, tree)));
-        return Err(Unparsed::Stopped);
-    }
-    PARSER.set(Some(parser));
-    Ok(Syntax::new(lang, text, entries?))
+    // The arena frees it.
+    let tree = ManuallyDrop::new(tree.ok_or(Unparsed::Stopped)?);
+    flatten(&tree, bytes.len(), cancel)
 }
 
 fn flatten(tree: &Tree, length: usize, cancel: &Cancel) -> Result<Vec<Entry>, Unparsed> {
