@@ -11,6 +11,12 @@ export const ALL = { limit: 10_000_000, timeoutMs: 600_000 }
 
 export const contents = (cwd, name) => fs.readFileSync(path.join(cwd, name), "utf8")
 
+/** The text of every file under `cwd`, by name. */
+export function snapshot(cwd) {
+  const names = fs.readdirSync(cwd, { recursive: true }).filter((name) => fs.statSync(path.join(cwd, name)).isFile())
+  return Object.fromEntries(names.map((name) => [name.replaceAll(path.sep, "/"), contents(cwd, name)]))
+}
+
 /** Searches a new tree of `files` as the plugin does. Adds `texts`, and `said`, which is all notes. */
 export async function search(files, pattern, options = {}) {
   const result = await astSearch({ cwd: tree(files), pattern, lenient: true, ...options })
@@ -68,8 +74,35 @@ export function placesByCli(cwd, language, rule, rest = {}) {
 }
 
 /** The same for `ast-grep run`. */
-export const placesByRun = (cwd, lang, pattern, strictness) =>
-  parse(cwd, ["run", "-l", lang, `--pattern=${pattern}`, "--strictness", strictness, "--json=stream", "--no-ignore", "hidden", "."])
+export function placesByRun(cwd, lang, pattern, strictness, selector) {
+  const query = [`--pattern=${pattern}`, "--strictness", strictness, ...(selector ? ["--selector", selector] : [])]
+  return parse(cwd, ["run", "-l", lang, ...query, "--json=stream", "--no-ignore", "hidden", "."])
+}
+
+export const STRICTNESS = ["cst", "smart", "ast", "relaxed", "signature", "template"]
+
+/** Checks that each pattern, or [context, selector], has the CLI's matches at each strictness. Returns their number. */
+export async function compareWithCli(cwd, lang, patterns) {
+  let count = 0
+  for (const [pattern, selector] of patterns.map((given) => [given].flat())) {
+    let own = 0
+    for (const strictness of STRICTNESS) {
+      const ours = places(cwd, await astSearch({ cwd, lang, pattern, selector, strictness, ...ALL }))
+      // `scan` refuses a pattern that can match any kind of node, as all can under template.
+      const theirs =
+        strictness === "template"
+          ? placesByRun(cwd, lang, pattern, strictness, selector)
+          : placesByCli(cwd, lang, { pattern: { context: pattern, selector, strictness } })
+      const only = (some, others) => some.filter((place) => !others.has(place)).slice(0, 3)
+      const [extra, missing] = [only(ours, new Set(theirs)), only(theirs, new Set(ours))]
+      assert.deepEqual({ extra, missing, count: ours.length }, { extra: [], missing: [], count: theirs.length }, `${pattern} under ${strictness}`)
+      own += ours.length
+    }
+    assert.ok(own > 0, `${pattern} matches nothing`)
+    count += own
+  }
+  return count
+}
 
 function parse(cwd, args) {
   const { stdout, stderr, status } = spawnSync(astGrep(), args, { cwd, encoding: "utf8", maxBuffer: 2 ** 29 })
