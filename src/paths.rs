@@ -137,9 +137,42 @@ fn names(folder: &Path) -> impl Iterator<Item = std::ffi::OsString> {
 /// The one existing path that a missing `text` evidently means.
 pub fn repair(base: &Path, text: &str) -> Option<PathBuf> {
     let bare = text.trim().trim_matches(['"', '\'', '`']);
-    let bare = bare.strip_prefix("file://").unwrap_or(bare);
-    let spellings = [text, bare, &bare.replace("\\ ", " "), &bare.replace('\\', "/")];
-    spellings.iter().filter(|text| !text.is_empty()).find_map(|text| look_alike(&resolve(base, text)))
+    let url = url::Url::parse(bare).ok().filter(|url| url.scheme() == "file").and_then(|url| url.to_file_path().ok());
+    let url = url.map(self::text).unwrap_or_default();
+    let mention = without_position(bare.strip_prefix('@').unwrap_or(bare)).0;
+    let spellings = [text, bare, &url, mention, &unescaped(bare), &bare.replace('\\', "/")];
+    let spelled = spellings.iter().filter(|text| !text.is_empty()).find_map(|text| look_alike(&resolve(base, text)));
+    spelled.or_else(|| rebased(base, mention))
+}
+
+/// Splits off the line in `a.ts:12`, `a.ts:12:5`, `a.ts:12-20` or `a.ts#L12`.
+pub fn without_position(text: &str) -> (&str, Option<i64>) {
+    let is_position = |rest: &str| rest.chars().all(|c| c.is_ascii_digit() || ":-LC".contains(c));
+    let splits = text.match_indices([':', '#']).map(|(at, _)| (&text[..at], &text[at + 1..]));
+    let line = |rest: &str| rest.trim_start_matches('L').split([':', '-', 'C']).next()?.parse().ok();
+    let mut splits = splits.filter(|(path, rest)| !path.is_empty() && rest.len() < 40 && is_position(rest));
+    splits.find_map(|(path, rest)| Some((path, Some(line(rest)?)))).unwrap_or((text, None))
+}
+
+/// Undoes the backslashes that a shell or a glob needs, as in `app/\[id\]/my\ page.tsx`.
+fn unescaped(text: &str) -> String {
+    let escapes = |at: usize| text[at + 1..].starts_with(|c| " []()&$'".contains(c));
+    text.char_indices().filter(|&(at, c)| c != '\\' || !escapes(at)).map(|(_, c)| c).collect()
+}
+
+/// A path in `base` that was given the wrong start: `/src/a.ts`, or the name of `base` under a folder that is not there.
+fn rebased(base: &Path, text: &str) -> Option<PathBuf> {
+    let path = resolve(base, text);
+    let is_wrong_start = |start: &&Path| {
+        let top_is_missing = || path.ancestors().any(|top| top.parent() == Some(start) && !exists(top));
+        if start.parent().is_none() {
+            top_is_missing()
+        } else {
+            start.file_name() == base.file_name() && !exists(start)
+        }
+    };
+    let mut starts = path.ancestors().filter(is_wrong_start);
+    starts.find_map(|start| Some(normalize(&base.join(path.strip_prefix(start).ok()?))).filter(|meant| exists(meant)))
 }
 
 fn look_alike(path: &Path) -> Option<PathBuf> {

@@ -1,6 +1,7 @@
 //! What a pattern may have been meant to say. The readings are tried in order, and the first with a hit stands.
 
 use regex_syntax::{ast, escape};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{GrepOptions, pattern::Spec};
 
@@ -23,14 +24,18 @@ pub fn readings(options: &GrepOptions) -> Vec<Reading> {
     let is_plain = options.literal || !typed.contains(regex_syntax::is_meta_character);
     let problem = if is_plain {
         None
-    } else if !given.pcre2 && !compiles(typed) {
-        Some("The pattern is not a valid regex")
+    } else if !given.pcre2
+        && let Some(fault) = fault(typed)
+    {
+        Some(format!("The pattern is not a valid regex ({fault})"))
     } else {
-        has_empty_alternative(typed).then_some("The pattern has an empty alternative, which would match anywhere")
+        has_empty_alternative(typed).then(|| "The pattern has an empty alternative, which would match anywhere".into())
     };
+    let because =
+        problem.as_deref().unwrap_or(if is_plain { "The text had no match" } else { "The regex had no match" });
     let mut readings = Vec::new();
     let mut add = |mut spec: Spec, how: Option<String>| {
-        let mut said = how.map(|how| format!("{}, so it was read {how}.", problem.unwrap_or("The regex had no match")));
+        let mut said = how.map(|how| format!("{because}, so it was read {how}."));
         if !spec.multiline && (spec.regex.contains('\n') || spec.regex.contains('\\')) && spec.has_newline() {
             spec.multiline = true;
             let across = "The pattern holds a line end, so it was matched with `multiline: true`.";
@@ -44,18 +49,62 @@ pub fn readings(options: &GrepOptions) -> Vec<Reading> {
         add(given.clone(), None);
     }
     // With `invert`, no hits means that the pattern matched every line.
-    if !is_plain && (problem.is_some() || !options.invert) {
-        add(Spec { pcre2: false, ..Spec::new(escape(typed), options) }, Some("as literal text".into()));
+    if problem.is_none() && options.invert {
+        return readings;
+    }
+    let plainly = |regex| Spec { pcre2: false, ..Spec::new(regex, options) };
+    if !is_plain {
+        add(plainly(escape(typed)), Some("as literal text".into()));
         for regex in rewrites(typed).into_iter().filter(|regex| compiles(regex) && !has_empty_alternative(regex)) {
             let how = format!("as the regex {}", crate::page::quoted(&regex));
-            add(Spec { pcre2: false, ..Spec::new(regex, options) }, Some(how));
+            add(plainly(regex), Some(how));
         }
+    }
+    if !is_plain && problem.is_none() && !given.multiline && invites_line_ends(typed) {
+        add(Spec { multiline: true, ..given.clone() }, Some("across lines, as with `multiline: true`".into()));
+    }
+    if typed.trim().contains('\n') {
+        let lines: Vec<_> = typed.trim().lines().map(|line| escape(line.trim())).collect();
+        let spec = Spec { multiline: true, ..plainly(lines.join(r"[ \t]*\n\s*")) };
+        add(spec, Some("as lines of literal text with any indentation".into()));
+    }
+    if !typed.is_ascii() && problem.is_none() {
+        let forms: [String; 2] = [given.regex.nfc().collect(), given.regex.nfd().collect()];
+        // Within a class, a letter and its accent would become two members.
+        for regex in forms.into_iter().filter(|regex| *regex != given.regex && (is_plain || !regex.contains('['))) {
+            add(Spec { regex, ..given.clone() }, Some("with its accents in the other Unicode form".into()));
+        }
+    }
+    if !is_plain && problem.is_none() && has_increment(typed) {
+        let warning = r"In a regex, ++ only repeats the character before it. Write \+\+ to find the text.";
+        readings[0].said.get_or_insert_with(|| warning.into());
     }
     readings
 }
 
+/// Why `regex` does not compile.
+fn fault(regex: &str) -> Option<String> {
+    Some(match regex_syntax::ParserBuilder::new().utf8(false).build().parse(regex).err()? {
+        regex_syntax::Error::Parse(cause) => cause.kind().to_string(),
+        regex_syntax::Error::Translate(cause) => cause.kind().to_string(),
+        _ => "bad syntax".into(),
+    })
+}
+
 fn compiles(regex: &str) -> bool {
-    regex_syntax::ParserBuilder::new().utf8(false).build().parse(regex).is_ok()
+    fault(regex).is_none()
+}
+
+/// It has a way to say "anything at all", or allows for space just where code is often wrapped.
+fn invites_line_ends(regex: &str) -> bool {
+    const SIGNS: &str = r"[\s\S] [\S\s] [\w\W] [\d\D] (?s \{\s \(\s \[\s ,\s \{[^ \([^";
+    SIGNS.split(' ').any(|sign| regex.contains(sign))
+}
+
+/// `i++` and `c++` compile, and match every `i` or `c`.
+fn has_increment(regex: &str) -> bool {
+    let tokens: Vec<_> = tokens(regex).collect();
+    tokens.windows(3).any(|run| run[0].chars().all(char::is_alphanumeric) && run[1..] == ["+", "+"])
 }
 
 /// The pattern's characters, each with its backslash if it has one.
@@ -104,6 +153,7 @@ fn rewrites(typed: &str) -> Vec<String> {
     {
         spellings.push(format!("{}{body}", if flags.contains('i') { "(?i)" } else { "" }));
     }
+    spellings.extend(from_other_engines(typed));
     let mut rewrites = spellings.clone();
     for text in [typed].into_iter().chain(spellings.first().map(String::as_str)) {
         let branches = branches(text);
@@ -113,8 +163,27 @@ fn rewrites(typed: &str) -> Vec<String> {
             rewrites.extend([joined(&as_code), joined(&|branch| mend(branch).unwrap_or_else(|| as_code(branch)))]);
         }
     }
+    // A shell wildcard.
+    let words = typed.trim_matches('*');
+    if typed.contains('*') && words.len() > 2 && words.chars().all(|c| c.is_alphanumeric() || "_*".contains(c)) {
+        rewrites.push(words.replace('*', r"\w*"));
+    }
     rewrites.retain(|regex| regex != typed);
     rewrites
+}
+
+/// Spells out what only Perl, JavaScript or BSD grep knows.
+fn from_other_engines(typed: &str) -> Option<String> {
+    let spelled = tokens(typed).map(|token| match token {
+        r"\h" => r"[ \t]",
+        r"\R" => r"\n",
+        r"\Z" => "$",
+        r"\e" => r"\x1b",
+        _ => token,
+    });
+    let classes = [("[^]", r"[\s\S]"), ("[[:<:]]", r"\b"), ("[[:>:]]", r"\b")];
+    let regex = classes.iter().fold(spelled.collect(), |regex: String, (theirs, ours)| regex.replace(theirs, ours));
+    (regex != typed).then_some(regex)
 }
 
 /// Splits at each lone `|` outside balanced parentheses. Nothing for `|x|`, whose bars are surely text.

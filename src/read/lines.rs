@@ -61,6 +61,10 @@ pub fn page<R: Read>(
             format!("Line {offset} is larger than one page. It goes on at `offset: {offset}` with `column: {column}`.");
         notes.push(Note::new("long-line", said));
     }
+    if options.lenient && total.is_none() && options.offset <= 1 && options.column <= 1 {
+        let said = format!("Over {} MiB more follow. `offset: -100` reads the last lines.", reader.unread() >> 20);
+        notes.push(Note::new("large-file", said));
+    }
     let name = reader.encoding().name();
     if reader.malformed {
         let said = format!(

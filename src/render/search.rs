@@ -17,6 +17,8 @@ pub struct Listing<'a> {
     /// Lines to print after the entries.
     pub notes: Vec<String>,
     pub budget: Budget,
+    /// What the counts of `rest` are of, as in "Most of the rest".
+    pub remainder: &'static str,
 }
 
 pub struct Listed {
@@ -81,8 +83,8 @@ impl Listing<'_> {
         };
         let list: Vec<_> = places.iter().map(entry).collect();
         let under = if shared.is_empty() { String::new() } else { format!(", under {}", name(shared)) };
-        let which = if self.page.total_is_exact { "Most of the rest" } else { "Most of the rest counted so far" };
-        Some(remark(&format!("{which}{under}: {}", list.join(", "))))
+        let so_far = if self.page.total_is_exact { "" } else { " counted so far" };
+        Some(remark(&format!("Most of {}{so_far}{under}: {}", self.remainder, list.join(", "))))
     }
 }
 
@@ -114,7 +116,9 @@ pub fn grep(result: &GrepResult, mode: OutputMode, host: Host, listing: &Listing
         None => format!("Found {files}"),
     };
     let paths: Vec<_> = result.files.iter().map(|file| file.path.as_str()).collect();
-    listing.render("files", none, &paths, |shown| {
+    // Beside counts of matches, a bare number would read as one more.
+    let remainder = if mode == OutputMode::Count { "the other files" } else { listing.remainder };
+    Listing { notes: listing.notes.clone(), remainder, ..*listing }.render("files", none, &paths, |shown| {
         result.files[..shown].iter().fold(heading.clone(), |mut text, file| {
             let _ = write!(text, "\n{}", name(&file.path));
             let _ = file.count.map(|count| write!(text, ": {count}"));
@@ -144,6 +148,8 @@ fn matches(total: &str, matches: &[GrepMatch], context: bool) -> String {
                 }
                 end += 1;
             }
+            // Where a long match was cut short, the numbers of the lines after it are not known.
+            let after = if found.truncated && end > found.line + 1 { &[] } else { after };
             for (number, line) in (end..file.get(at + 1).map_or(u64::MAX, |next| next.line)).zip(after) {
                 lines.push(number, "- ", line);
             }

@@ -210,7 +210,7 @@ impl Call {
     /// For a tool with an `offset` that counts skipped entries.
     pub fn listing<'a>(&self, page: &'a Page) -> Listing<'a> {
         let offset = self.args.count("offset").unwrap_or(0);
-        Listing { page, offset, notes: self.notes(&page.notes), budget: self.budget }
+        Listing { page, offset, notes: self.notes(&page.notes), budget: self.budget, remainder: "the rest" }
     }
 
     fn reword(&self, message: &str) -> String {

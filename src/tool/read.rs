@@ -50,6 +50,7 @@ const PARAMS: &[Param] = &[
     Param::new("column", Kind::Count).advertised("Where to resume within a very long line"),
     ENCODING.advertised("For a file that is not UTF-8, such as gbk or latin1"),
     Param::new("end_line", Kind::Integer).aliases("line_end to_line end"),
+    Param::new("view_range", Kind::Words).aliases("line_range range"),
     TIMEOUT,
 ];
 
@@ -57,10 +58,11 @@ const DEFAULT_LIMIT: usize = 2000;
 
 fn options(call: &Call) -> Result<ReadOptions> {
     let args = &call.args;
-    let offset = args.get("offset").unwrap_or(0);
+    let (first, last) = range(&args.list("view_range"))?.unzip();
+    let offset = args.get("offset").or(first).unwrap_or(0);
     let mut limit = args.positive("limit").map(usize::from);
     // -1 is a common way to say "to the end".
-    if let Some(end) = args.get::<i64>("end_line").filter(|end| !matches!(end, 0 | -1)) {
+    if let Some(end) = args.get::<i64>("end_line").or(last).filter(|end| !matches!(end, 0 | -1)) {
         let lines = usize::try_from(end - if offset == 0 { 1 } else { offset } + 1).ok();
         let lines = lines.filter(|lines| *lines > 0 && (end < 0) == (offset < 0)).ok_or_else(|| {
             Error::invalid_arg(format!("Invalid `end_line`: {end} does not follow line {offset}. Use `limit`."))
@@ -80,17 +82,37 @@ fn options(call: &Call) -> Result<ReadOptions> {
     })
 }
 
+/// The first and last line, from `[10, 20]` or `"10-20"`.
+fn range(words: &[String]) -> Result<Option<(i64, i64)>> {
+    let ends = match words {
+        [] => return Ok(None),
+        [first, last] => Some((first.as_str(), last.as_str())),
+        [both] => both.split_once(['-', ':']),
+        _ => None,
+    };
+    let number = |word: &str| word.trim_matches(['[', ']']).parse::<i32>().ok().map(i64::from);
+    let ends = ends.and_then(|(first, last)| number(first).zip(number(last)));
+    ends.map(Some).ok_or_else(|| Error::invalid_arg("Invalid `view_range`: expected a first and a last line."))
+}
+
 fn run(call: &Call, cancel: &Cancel) -> Flow<Output> {
     let _links = paths::Resolved::hold();
-    let options = options(call)?;
+    let mut options = options(call)?;
     let location = read::locate(&options)?;
+    let is_repaired = location.path != paths::resolve(&call.project.directory, &options.path);
+    if is_repaired && options.offset == 0 && !location.is_dir {
+        let line = paths::without_position(&options.path).1;
+        // A look-alike name may itself end in a colon and digits.
+        let is_part_of_name = paths::without_position(&location.path.to_string_lossy()).1.is_some();
+        options.offset = line.filter(|_| !is_part_of_name).unwrap_or(0);
+    }
     let ask = call.read_ask(call.project.resources(&location.path, &location.real));
     let nearby = Instructions::near(call, &location);
     call.enter(ask, std::slice::from_ref(&location), &nearby.needs())?;
     let instructions = nearby.load(call)?;
 
     // v2 prints a path as it was given, unless another file was opened.
-    let as_given = call.host == Host::V2 && location.path == paths::resolve(&call.project.directory, &options.path);
+    let as_given = call.host == Host::V2 && !is_repaired;
     let shown = if as_given { options.path.clone() } else { location.path.to_string_lossy().into_owned() };
     let reminder = instructions.reminder(call);
     let (text, result) = page(call, options, &shown, call.budget.without(&reminder), cancel)?;

@@ -1,6 +1,6 @@
 //! The notes on what a scope left out: always for what could hide a result, and in full when nothing was found.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::{collections::BTreeSet, sync::atomic::Ordering::Relaxed};
 
 use bstr::ByteSlice;
 
@@ -20,6 +20,7 @@ impl Scope<'_> {
     pub fn notes(&self, empty: bool) -> Vec<Note> {
         let mut notes = self.walk.plan.notes.clone();
         let explain = empty && self.options.lenient;
+        notes.extend(explain.then(|| self.no_file_selected()).flatten());
         let mut note = |code, files: Vec<&Found>, say: &dyn Fn(usize, String) -> String| {
             if !files.is_empty() {
                 notes.push(Note::new(code, say(files.len(), listed(self.names(files.into_iter())))));
@@ -37,7 +38,8 @@ impl Scope<'_> {
             format!("Also read {} as part of a name.", listed(self.walk.plan.brackets.iter()))
         });
         note("protected", all(Skip::Protected), &|count, _| {
-            format!("{} skipped by the read rules.", counted(count, "protected file"))
+            let remedy = if explain && self.options.pattern.is_none() { " Name one in `paths` to ask." } else { "" };
+            format!("{} skipped by the read rules.{remedy}", counted(count, "protected file"))
         });
         note("unreadable", all(Skip::Unreadable), &|_, names| format!("Could not be read, so not searched: {names}."));
         note("too-large", all(Skip::TooLarge), &|count, names| {
@@ -55,7 +57,10 @@ impl Scope<'_> {
         });
         let mut binary = all(Skip::Binary);
         binary.retain(|found| empty || found.named);
-        note("binary", binary, &|count, names| format!("{} not searched: {names}.", counted(count, "binary file")));
+        note("binary", binary, &|count, names| {
+            let remedy = if explain { " If one is UTF-16 text, set `encoding`." } else { "" };
+            format!("{} not searched: {names}.{remedy}", counted(count, "binary file"))
+        });
         if explain {
             note("ignored", unnamed(all(Skip::Ignored)).iter().collect(), &|_, names| {
                 format!("Ignored, so not searched: {names}. Name one in `paths`, or use `noIgnore: true`.")
@@ -63,7 +68,6 @@ impl Scope<'_> {
             note("hidden", unnamed(all(Skip::Hidden)).iter().collect(), &|_, names| {
                 format!("Hidden, so not searched: {names}. Use `hidden: true`.")
             });
-            notes.extend(self.no_file_selected());
         }
         notes
     }
@@ -111,9 +115,69 @@ impl Scope<'_> {
             ));
         }
         // Once a folder is to blame, other files of the same extension are no help.
-        wanted.retain(|glob| by_extension || glob.last().is_none_or(|name| name.literal().is_some()));
-        hints.extend(self.alike(&wanted));
+        wanted.retain(|glob| {
+            (by_extension && glob.steps.len() <= 2) || glob.last().is_none_or(|name| name.literal().is_some())
+        });
+        hints.extend(
+            by_extension
+                .then(|| self.only_folders())
+                .flatten()
+                .or_else(|| self.alike(&wanted))
+                .or_else(|| self.part_of_name()),
+        );
         (!hints.is_empty()).then(|| Note::new("no-files", hints.join(" ")))
+    }
+
+    /// The glob that decides which files are taken, if there is just one.
+    fn sole_glob(&self) -> Option<&str> {
+        let mut globs = self.options.pattern.iter().chain(&self.options.globs).filter(|glob| !glob.starts_with('!'));
+        globs.next().filter(|_| globs.next().is_none()).map(String::as_str)
+    }
+
+    /// The files that `glob` would take in place of the call's own.
+    fn taken_by(&self, glob: &str) -> Option<Vec<Found>> {
+        let globs = self.options.globs.iter().filter(|glob| glob.starts_with('!')).cloned().collect();
+        let options = ScopeOptions { pattern: Some(glob.into()), globs, ..self.options.clone() };
+        let select = Select { name: self.walk.select.name, ..Select::default() };
+        Scope::open(&options, select, self.walk.cancel).ok()?.files().ok().filter(|files| !files.is_empty())
+    }
+
+    /// A glob matches files alone, so `packages/*` and `**/tests` often match nothing.
+    fn only_folders(&self) -> Option<String> {
+        let glob = self.sole_glob()?;
+        let name = glob.rsplit('/').next().filter(|name| !name.is_empty() && !name.contains(['.', ',', ' ']))?;
+        let inside = if name == glob { format!("**/{glob}/**") } else { format!("{glob}/**") };
+        let files = self.taken_by(&inside)?;
+        let wanted = self.walk.plan.wanted.first()?;
+        let is_wild = |segment: &&str| segment.contains(['*', '?', '[', '{']);
+        let depth = glob.split('/').skip_while(|segment| !is_wild(segment)).filter(|segment| *segment != "**").count();
+        let folder_of = |file: &Found| {
+            let mut folder = wanted.start.clone();
+            for (level, part) in file.folder().strip_prefix(&wanted.start).ok()?.iter().enumerate() {
+                folder.push(part);
+                if level + 1 >= depth && wanted.last()?.matches(part.as_encoded_bytes()) {
+                    return Some(paths::shown(&self.walk.plan.cwd, &folder) + "/");
+                }
+            }
+            None
+        };
+        let folders: BTreeSet<_> = files.chunk_by(Found::is_beside).filter_map(|run| folder_of(&run[0])).collect();
+        let (names, count) = (listed(folders.iter()), counted(files.len(), "file"));
+        (!folders.is_empty()).then(|| format!("Only folders match: {names}. {} gives their {count}.", quoted(&inside)))
+    }
+
+    /// `button` for `button.tsx`, and `ts` or `.ts` for `*.ts`.
+    fn part_of_name(&self) -> Option<String> {
+        let glob = self.sole_glob()?;
+        let (folder, part) = glob.split_at(glob.rfind('/').map_or(0, |at| at + 1));
+        if part.is_empty() || !part.chars().all(|c| c.is_alphanumeric() || "._-".contains(c)) {
+            return None;
+        }
+        let extension = format!("{folder}*.{}", part.trim_start_matches('.'));
+        [extension, format!("{folder}*{part}*")].iter().find_map(|wider| {
+            let names = listed(self.names(self.taken_by(wider)?.iter()));
+            Some(format!("A glob must match a whole name. {} gives: {names}.", quoted(wider)))
+        })
     }
 
     /// Files whose name alone matches a glob, ignoring case and look-alike characters.

@@ -41,14 +41,14 @@ pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
         let bare = text.trim().trim_matches(['"', '\'']);
         (bare != text && !bare.is_empty()).then(|| vec![bare.into()])
     });
+    repair(Some("without file://"), &|text| Some(vec![text.strip_prefix("file://")?.into()]));
+    repair(Some("as a regex"), &|text| from_regex(text).map(|glob| vec![glob]));
     repair(Some("with \\ as a folder separator"), &|text| {
         let separates = |(at, _)| !text[at + 1..].starts_with(['[', ']', '(', ')', '.', ' ', ',']);
         (!text.contains('/') && text.match_indices('\\').any(separates)).then(|| vec![text.replace('\\', "/")])
     });
-    let braced = groups_as_braces(typed)?.is_some();
-    repair(Some("with (a|b) as {a,b}"), &|text| {
-        groups_as_braces(text).ok().flatten().filter(|_| braced).map(|t| vec![t])
-    });
+    groups_as_braces(typed)?;
+    repair(Some("with (a|b) as {a,b}"), &|text| groups_as_braces(text).ok().flatten().map(|glob| vec![glob]));
     repair(Some("as a list"), &list);
     if !typed.is_ascii() {
         readings =
@@ -125,6 +125,24 @@ fn expand(glob: &str, trim: bool, out: &mut Vec<String>) -> Result<(), String> {
     Ok(())
 }
 
+/// `\.tsx?$` and `.*\.test\.ts`. An escaped dot is no use in a glob, and neither end is how a Windows path looks.
+fn from_regex(text: &str) -> Option<String> {
+    if !text.contains(r"\.") || !(text.ends_with('$') || text.starts_with(r"\.") || text.contains(r".*\.")) {
+        return None;
+    }
+    let body = text.trim_start_matches('^').trim_end_matches('$');
+    let lead = if body.starts_with(r"\.") { "*" } else { "" };
+    let body = body.replace("/.*", "/**/*").replace(".*", "*").replace(r"\.", ".");
+    let mut glob = String::from(lead);
+    for c in body.chars() {
+        match glob.pop() {
+            Some(optional) if c == '?' && optional.is_alphanumeric() => glob += &format!("{{{optional},}}"),
+            last => glob.extend(last.into_iter().chain([c])),
+        }
+    }
+    Some(glob)
+}
+
 /// `*.ts,*.tsx`, `*.ts | *.tsx` and `*.ts *.tsx`.
 fn list(text: &str) -> Option<Vec<String>> {
     let pieces = |separators: &[char]| -> Vec<String> {
@@ -142,7 +160,7 @@ fn list(text: &str) -> Option<Vec<String>> {
 /// `@(a|b)`, `+(a|b)`, `?(a|b)` and `(a|b)`. Other parentheses are left alone: `(shop)` is a common folder name.
 fn groups_as_braces(text: &str) -> Result<Option<String>, String> {
     static GROUP: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"([@+?]?)\(([^()]*\|[^()]*)\)|@\(([^()]*)\)").expect("valid"));
+        LazyLock::new(|| Regex::new(r"([@+?]?)\(([^()]*\|[^()]*)\)|([@?])\(([^()]*)\)").expect("valid"));
     if !text.contains('(') {
         return Ok(None);
     }
@@ -150,8 +168,8 @@ fn groups_as_braces(text: &str) -> Result<Option<String>, String> {
         return Err("!(...) is not supported; exclude with a second glob that starts with !".into());
     }
     let braced = GROUP.replace_all(text, |group: &regex::Captures| {
-        let choices = group.get(2).or(group.get(3)).map_or("", |choices| choices.as_str());
-        let optional = group.get(1).is_some_and(|mark| mark.as_str() == "?");
+        let choices = group.get(2).or(group.get(4)).map_or("", |choices| choices.as_str());
+        let optional = group.get(1).or(group.get(3)).is_some_and(|mark| mark.as_str() == "?");
         format!("{{{}{}}}", choices.replace('|', ","), if optional { "," } else { "" })
     });
     Ok((braced != text).then(|| braced.into_owned()))
