@@ -132,3 +132,9 @@ test("a notebook reads as cells with text output", async () => {
   const deep = await open("[".repeat(9000), {}, "n.ipynb")
   assert.deepEqual([deep.kind, codes(deep)], ["text", ["notebook"]])
 })
+
+test("a result too large for a string is refused, not thrown by the runtime", async () => {
+  // JSON takes six bytes for each of these.
+  const cwd = tree({ f: `${"a".repeat(9000)}\n${`${"\x01".repeat(1000)}\n`.repeat(46_000)}` })
+  await assert.rejects(read({ cwd, path: "f", limit: 1e6, maxBytes: 1e9 }), { code: "ERR_TOO_LARGE", message: /at most 256 .* `limit`/ })
+})
