@@ -122,8 +122,10 @@ for (const version of HOSTS) {
 
     test("loads a one-line file in its plugin folder", () => assertPluginWorks(version, consumer(oneLine)))
 
-    test("loads a link in its plugin folder", () =>
-      assertPluginWorks(version, consumer({ ".opencode/plugins/native-tools.js": { link: entry } })))
+    test("loads a link in the user's own plugin folder", () => {
+      const XDG_CONFIG_HOME = tree({ "opencode/plugins/native-tools.js": { link: entry } })
+      return assertPluginWorks(version, consumer(), { env: { PATH: "", XDG_CONFIG_HOME } })
+    })
 
     test("works when the plugin is loaded twice", () =>
       assertPluginWorks(version, consumer({ ...oneLine, ...config(version, pathToFileURL(installed(copy())).href) })))

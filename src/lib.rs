@@ -21,3 +21,6 @@ pub mod page;
 pub mod paths;
 pub mod pool;
 pub mod text;
+
+#[cfg(test)]
+mod windows_paths;
