@@ -134,11 +134,6 @@ impl<R: Read> Reader<R> {
         Ok(reader)
     }
 
-    /// For a run of lines from the middle of a file that was `verbatim`.
-    pub fn resume(source: R, size: u64) -> Self {
-        Self::with(source, size, UTF_8.new_decoder_without_bom_handling(), LineEnds::Keep)
-    }
-
     fn with(source: R, size: u64, decoder: Decoder, line_ends: LineEnds) -> Self {
         let mut buffers = SPARE.take();
         buffers.raw.resize(CHUNK_BYTES, 0);

@@ -1,10 +1,7 @@
 //! What a regex needs never rules out a text that it matches. The texts are drawn from the regex itself.
 #![no_main]
 
-use opencode_native_tools::workspace::{
-    Needs,
-    grams::{self, Probe, SYMBOL},
-};
+use opencode_native_tools::workspace::Needs;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
 /// Appends a text that `hir` matches, unless an assertion in it fails.
@@ -31,16 +28,6 @@ fn draw(hir: &Hir, pick: &mut impl FnMut(usize) -> usize, text: &mut Vec<u8>) {
     }
 }
 
-/// All that a filter of `text` is sure to hold.
-fn probes(text: &[u8]) -> Vec<Probe> {
-    let folded = grams::fold_to_ascii(text);
-    let windows = folded.iter().scan(0, |window, &byte| {
-        *window = grams::slide(*window, SYMBOL[usize::from(byte)]);
-        Some(*window)
-    });
-    windows.flat_map(grams::ending).flatten().map(Probe::new).collect()
-}
-
 libfuzzer_sys::fuzz_target!(|input: (u64, &str)| {
     let (mut seed, regex) = input;
     let Ok(hir) = regex_syntax::ParserBuilder::new().utf8(false).build().parse(regex) else { return };
@@ -52,8 +39,7 @@ libfuzzer_sys::fuzz_target!(|input: (u64, &str)| {
     for _ in 0..4 {
         let mut text = Vec::new();
         draw(&hir, &mut pick, &mut text);
-        let held = probes(&text);
-        if !needs.are_met(&|probe| held.contains(&probe)) {
+        if !needs.are_met_by(&text) {
             let matches = regex::bytes::Regex::new(regex).is_ok_and(|regex| regex.is_match(&text));
             assert!(!matches, "{regex:?} matches {:?}, which is ruled out", text.escape_ascii().to_string());
         }

@@ -2,8 +2,7 @@
 
 use std::{
     cell::{Cell, RefCell},
-    fs::File,
-    io::{self, Read, Seek, SeekFrom},
+    io,
     ops::Range,
 };
 
@@ -20,7 +19,7 @@ use super::{
 use crate::{
     cancel::Cancel,
     text::{self, LineEnds, Reader},
-    workspace::Found,
+    workspace::{Allowance, Blocks, Found},
 };
 
 /// Held in memory at once: one line, or with `multiline` one file.
@@ -57,6 +56,7 @@ pub struct Job<'a> {
     pub most: usize,
     /// Keep no more of them than this.
     pub keep: usize,
+    pub allowance: &'a Allowance,
     pub cancel: &'a Cancel,
 }
 
@@ -66,65 +66,87 @@ struct Search<'a> {
     outcome: Outcome,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
     pub fn search(self, found: &Found) -> Outcome {
+        let is_usable = |blocks: &&Blocks| !self.pattern.keeps_cr && blocks.are_readable(self.pattern.spec.multiline);
+        if let Some(blocks) = found.blocks.as_deref().filter(is_usable) {
+            let outcome = self.attempt(|search| search.blocks(found, blocks));
+            // No line is shown from memory unless the file still holds it.
+            let holds = || outcome.matches.is_empty() || blocks.are_current(&found.path());
+            if outcome.failure.map_or_else(holds, |failure| failure == io::ErrorKind::Interrupted) {
+                return outcome;
+            }
+        }
+        self.attempt(|search| search.file(found))
+    }
+
+    fn attempt(self, read: impl FnOnce(&mut Search<'a>) -> io::Result<()>) -> Outcome {
         let outcome = Outcome { hopeless: self.loose.is_some(), ..Outcome::default() };
         let mut search = Search { job: self, collector: Collector::new(self.options), outcome };
-        let failure = search.file(found).err().map(|cause| cause.kind());
+        let failure = read(&mut search).err().map(|cause| cause.kind());
         Outcome { matches: search.collector.matches, failure, ..search.outcome }
     }
 }
 
 impl Search<'_> {
-    fn file(&mut self, found: &Found) -> io::Result<()> {
-        let (file, metadata) = text::open(&found.path())?;
-        let Some(parts) = found.parts(&file, &metadata) else {
-            let line_ends = if self.job.pattern.keeps_cr { LineEnds::Keep } else { LineEnds::Unify };
-            return self.text(Reader::new(&file, metadata.len(), self.job.encoding, line_ends)?);
-        };
-        for part in parts {
-            if self.outcome.count >= self.job.most {
-                break;
-            }
-            let size = part.bytes.end - part.bytes.start;
-            (&file).seek(SeekFrom::Start(part.bytes.start))?;
-            self.collector.jump(part.lines_before);
-            self.text(Reader::resume(<&File>::take(&file, size), size))?;
-        }
-        Ok(())
+    fn blocks(&mut self, found: &Found, blocks: &Blocks) -> io::Result<()> {
+        let Job { allowance, cancel, .. } = self.job;
+        blocks.read(
+            || found.path(),
+            allowance,
+            |text, lines_before, more| {
+                if lines_before > 0 && cancel.is_stopped() {
+                    return Err(io::ErrorKind::Interrupted.into());
+                }
+                self.collector.jump(lines_before);
+                self.take(&text.bytes, &|| text.is_ascii, more)
+            },
+        )
     }
 
-    fn text(&mut self, mut reader: Reader<impl Read>) -> io::Result<()> {
-        let Job { pattern, most, keep, cancel, .. } = self.job;
+    fn file(&mut self, found: &Found) -> io::Result<()> {
+        let Job { pattern, encoding, cancel, .. } = self.job;
+        let (file, metadata) = text::open(&found.path())?;
+        let line_ends = if pattern.keeps_cr { LineEnds::Keep } else { LineEnds::Unify };
+        let mut reader = Reader::new(&file, metadata.len(), encoding, line_ends)?;
         self.outcome.binary = reader.binary;
         loop {
             let kept = self.collector.matches.len();
             let (chunk, more) = reader.lines(pattern.spec.multiline, LARGEST_TEXT, cancel)?;
-            self.collector.begin(chunk);
-            if self.outcome.count < most && !chunk.is_empty() {
-                self.chunk(chunk)?;
-            }
-            if more && self.collector.matches.len() < keep {
-                self.collector.end(chunk);
-            }
+            let goes_on = self.take(chunk, &|| chunk.is_ascii(), more)?;
             self.outcome.valid_for = self.outcome.valid_for.or(reader.malformed.then_some(kept));
-            if !more || (self.outcome.count >= most && !self.collector.awaits_context()) {
+            if !more || !goes_on {
                 return Ok(());
             }
         }
     }
 
-    fn chunk(&mut self, chunk: &[u8]) -> io::Result<()> {
+    /// Searches whole lines, and tells whether to go on. With `more`, the next chunk follows directly.
+    fn take(&mut self, chunk: &[u8], is_ascii: &dyn Fn() -> bool, more: bool) -> io::Result<bool> {
+        let Job { most, keep, .. } = self.job;
+        self.collector.begin(chunk);
+        if self.outcome.count < most && !chunk.is_empty() {
+            self.chunk(chunk, is_ascii)?;
+        }
+        if more && self.collector.matches.len() < keep {
+            self.collector.end(chunk);
+        }
+        Ok(self.outcome.count < most || self.collector.awaits_context())
+    }
+
+    fn chunk(&mut self, chunk: &[u8], is_ascii: &dyn Fn() -> bool) -> io::Result<()> {
         let Job { pattern, loose, cancel, .. } = self.job;
         if let Some(Pattern { engine: Engine::Default(regexes), spec, .. }) = loose.filter(|_| self.outcome.hopeless)
-            && regexes.for_text(spec, chunk).is_ok_and(|loose| matches!(loose.find_candidate_line(chunk), Ok(None)))
+            && regexes
+                .for_text(spec, chunk, is_ascii)
+                .is_ok_and(|loose| matches!(loose.find_candidate_line(chunk), Ok(None)))
         {
             return Ok(());
         }
         self.outcome.hopeless = false;
         match &pattern.engine {
             Engine::Default(regexes) => {
-                self.run(regexes.for_text(&pattern.spec, chunk).map_err(io::Error::other)?, chunk)
+                self.run(regexes.for_text(&pattern.spec, chunk, is_ascii).map_err(io::Error::other)?, chunk)
             }
             Engine::Pcre2(compiled) => {
                 let gave_up = Cell::new(false);

@@ -33,7 +33,7 @@ use crate::{
     page::{Note, SortBy, Window, counted},
     pool::Lane,
     text,
-    workspace::{Found, Needs, Order, Scope, Select, search_in_order},
+    workspace::{Allowance, Found, Needs, Order, Scope, Select, search_in_order},
 };
 
 pub const TIMEOUT: Duration = Duration::from_secs(60);
@@ -84,9 +84,8 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
     let select = Select {
         name: types.as_ref().map(|_| &by_type as _),
         needs: (encoding == UTF_8).then_some(&needs),
-        by_line: options.before + options.after == 0
-            && !needs.is_nothing()
-            && readings.iter().all(|reading| !reading.spec.multiline),
+        by_line: readings.iter().all(|reading| !reading.spec.multiline),
+        context: options.before + options.after > 0,
         malformed: !options.pattern.is_ascii(),
         max_size: options.max_file_size,
         order: Order::new(options.sort_by.unwrap_or(SortBy::Path), options.sort_order),
@@ -95,7 +94,8 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
     let mut scope = Scope::open(&options.scope, select, cancel)?;
     let window = options.page.window(LIMIT);
     let most = if options.output_mode == OutputMode::Count { usize::MAX } else { window.count_limit() };
-    let job = Job { options, pattern: &pattern, loose: None, encoding, most, keep: 0, cancel };
+    let allowance = &Allowance::default();
+    let job = Job { options, pattern: &pattern, loose: None, encoding, most, keep: 0, allowance, cancel };
 
     let (loose, barren) = (OnceLock::new(), AtomicUsize::new(0));
     let mut searched = scope.search(most, |found, before| {

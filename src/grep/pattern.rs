@@ -2,6 +2,7 @@
 
 use std::sync::OnceLock;
 
+use bstr::ByteSlice;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::{
     ParserBuilder,
@@ -140,6 +141,7 @@ pub struct Regexes {
     /// For ASCII text, where it gives the same answers, compiles far sooner and has no slow word boundary.
     ascii: Option<RegexMatcher>,
     unicode: OnceLock<Result<RegexMatcher>>,
+    needs: OnceLock<Needs>,
 }
 
 impl Pattern {
@@ -167,18 +169,36 @@ impl Pattern {
             // A large one is compiled now, so that whether it fails does not depend on the files it meets.
             let ascii = (is_ascii && differs && size(&hir) < 200).then(|| spec.build(regex, false).ok()).flatten();
             let unicode = if ascii.is_some() { OnceLock::new() } else { Ok(spec.build(regex, true)?).into() };
-            Engine::Default(Box::new(Regexes { ascii, unicode }))
+            Engine::Default(Box::new(Regexes { ascii, unicode, needs: OnceLock::new() }))
         };
         Ok(Self { keeps_cr: spec.has_cr(), spec, engine })
     }
 }
 
 impl Regexes {
-    pub fn for_text(&self, spec: &Spec, text: &[u8]) -> Result<&RegexMatcher> {
+    pub fn for_text(&self, spec: &Spec, text: &[u8], is_ascii: &dyn Fn() -> bool) -> Result<&RegexMatcher> {
         match &self.ascii {
-            Some(ascii) if text.is_ascii() => Ok(ascii),
+            Some(ascii) if is_ascii() || self.only_ascii_matters(spec, text) => Ok(ascii),
             _ => self.unicode.get_or_init(|| spec.build(&spec.regex, true)).as_ref().map_err(Error::clone),
         }
+    }
+
+    /// Source often has a few other lines, a name or a dash in a comment, that lack the pattern's words anyway.
+    fn only_ascii_matters(&self, spec: &Spec, mut text: &[u8]) -> bool {
+        if spec.multiline || self.unicode.get().is_some() {
+            return false;
+        }
+        let needs = self.needs.get_or_init(|| spec.needs(false));
+        for _ in 0..32 {
+            let Some(at) = text.find_non_ascii_byte() else { return true };
+            let start = text[..at].rfind_byte(b'\n').map_or(0, |end| end + 1);
+            let end = text[at..].find_byte(b'\n').map_or(text.len(), |end| at + end);
+            if end - start > 1000 || needs.are_met_by(&text[start..end]) {
+                break;
+            }
+            text = &text[end..];
+        }
+        false
     }
 }
 

@@ -19,9 +19,16 @@ fn index_bytes() -> usize {
     CAP.load(Relaxed) / 4
 }
 
-/// What the index leaves of the cap for syntax trees.
+/// Remembered text gets up to an eighth of the cap. It saves less than the index does, so it makes way for it.
+pub fn text_bytes() -> usize {
+    const TOGETHER: usize = 104 << 20;
+    const LEAST: usize = 16 << 20;
+    TOGETHER.saturating_sub(USED.load(Relaxed)).max(LEAST).min(CAP.load(Relaxed) / 8)
+}
+
+/// The rest of the cap is for syntax trees.
 pub fn cache_bytes() -> usize {
-    CAP.load(Relaxed) - index_bytes()
+    CAP.load(Relaxed) / 8 * 5
 }
 
 pub fn is_full() -> bool {

@@ -5,7 +5,7 @@ use std::{collections::BTreeSet, sync::atomic::Ordering::Relaxed};
 use bstr::ByteSlice;
 
 use super::{
-    Scope, ScopeOptions,
+    Needs, Scope, ScopeOptions,
     found::{Choice, Found, Select, Skip},
     globs::Glob,
     wild::Wild,
@@ -211,7 +211,8 @@ impl Scope<'_> {
         if names.is_empty() || options.paths.is_empty() {
             return None;
         }
-        let select = Select { name: Some(&name), ..Select::default() };
+        let needs = Needs::any(names.iter().map(Wild::needs));
+        let select = Select { name: Some(&name), name_needs: Some(&needs), ..Select::default() };
         let files = Scope::open(&options, select, self.walk.cancel).ok()?.files().ok()?;
         (!files.is_empty())
             .then(|| format!("By name alone and ignoring case, these match: {}.", listed(self.names(files.iter()))))

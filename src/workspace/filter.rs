@@ -1,60 +1,70 @@
-//! A Bloom filter of a file's grams, in blocks of whole lines so that most of a large file can be passed over too.
+//! Bloom filters of a file's grams, one for each block of whole lines, so that most of a large file can be passed over.
 
-use std::{cell::RefCell, fs::File, io, ops::Range};
+use std::{
+    cell::RefCell,
+    fs::File,
+    io,
+    sync::{
+        Arc,
+        atomic::{AtomicU64, Ordering::Relaxed},
+    },
+};
 
 use memchr::memchr;
 
 use super::{
-    grams::{self, Probe, SYMBOL},
-    needs::Needs,
+    grams::{self, SYMBOL},
+    index::{Node, Slots, Subject},
+    platform::Stamp,
+    sieve::Sieve,
+    table::Signature,
 };
 use crate::{
     cancel::Cancel,
     text::{self, LineEnds, Reader},
 };
 
-/// A block ends with the first line end after this many bytes.
-const BLOCK_BYTES: usize = 48 << 10;
-/// With two bits set per gram, one probe in five passes by chance.
-const GRAMS_PER_WORD: usize = 20;
+#[derive(Clone, Copy)]
+struct Density {
+    /// A block ends with the first line end after this many bytes.
+    block_bytes: usize,
+    bits_per_gram: f32,
+}
+
+/// One gram in twelve passes by chance, for about a quarter of the text's size.
+const FINE: Density = Density { block_bytes: 16 << 10, bits_per_gram: 6.0 };
+/// One in four, for about a sixteenth.
+const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_gram: 2.8 };
+const LARGEST_FINE_TREE: u64 = 192 << 20;
+
+static BUILT: AtomicU64 = AtomicU64::new(0);
 
 pub struct Filter {
-    words: Box<[u64]>,
-    /// Empty when the whole file is one block.
-    blocks: Box<[Block]>,
+    /// No other filter in the process has it.
+    pub id: u64,
+    pub stamp: Stamp,
+    pub filters: Slots,
+    /// Where each block but the first starts.
+    pub starts: Box<[Start]>,
     pub binary: bool,
     pub malformed: bool,
     /// Offsets in the text are offsets in the file.
-    verbatim: bool,
+    pub verbatim: bool,
 }
 
-/// Where a block ends.
 #[derive(Clone, Copy, Default)]
-struct Block {
-    word: u32,
-    byte: u32,
-    line: u32,
-}
-
-/// Whole lines of a file, and how many lines come before them.
-#[derive(Clone)]
-pub struct Part {
-    pub bytes: Range<u64>,
-    pub lines_before: usize,
-}
-
-pub enum Verdict {
-    No,
-    Anywhere,
-    Only(Vec<Part>),
+pub struct Start {
+    pub byte: u32,
+    pub line: u32,
 }
 
 impl Filter {
-    /// `size` must be below 4 GB.
-    pub fn build(file: File, size: u64, cancel: &Cancel) -> io::Result<Self> {
-        let mut reader = Reader::new(io::Read::take(file, size), size, encoding_rs::UTF_8, LineEnds::Unify)?;
-        // A builder that a failure leaves half used is dropped, not put back.
-        let mut builder = BUILDER.take().unwrap_or_default();
+    /// The file must be below 4 GB, and `stamp` taken before it is read.
+    pub fn build(file: File, stamp: Stamp, folder: &Arc<Node>, cancel: &Cancel) -> io::Result<Self> {
+        let mut reader =
+            Reader::new(io::Read::take(file, stamp.size), stamp.size, encoding_rs::UTF_8, LineEnds::Unify)?;
+        let is_small = folder.index.read().tree_bytes() <= LARGEST_FINE_TREE;
+        let mut builder = Builder::new(if is_small { FINE } else { COARSE });
         let mut is_folded = false;
         loop {
             let chunk = reader.chunk()?;
@@ -68,88 +78,74 @@ impl Filter {
             is_folded |= folded.len() < chunk.len();
             builder.add(&folded);
         }
-        let (words, blocks) = builder.finish();
-        BUILDER.set(Some(builder));
+        let (signatures, starts) = builder.finish();
         Ok(Self {
-            words,
-            blocks,
+            id: BUILT.fetch_add(1, Relaxed),
+            stamp,
+            filters: folder.add(Subject::Content, &signatures, stamp.size as u32),
+            starts: starts.into(),
             binary: reader.binary,
             malformed: reader.malformed,
             verbatim: reader.verbatim && !is_folded,
         })
     }
 
-    pub fn bytes(&self) -> usize {
-        size_of_val(&*self.words) + size_of_val(&*self.blocks)
+    /// One filter for all of `text`.
+    pub fn of_names(text: &[u8], folder: &Arc<Node>) -> Slots {
+        let mut builder = Builder::new(Density { block_bytes: usize::MAX, bits_per_gram: 12.0 });
+        builder.add(text);
+        folder.add(Subject::Names, &builder.finish().0, 0)
     }
 
-    /// With `by_line`, all that is needed lies on one line.
+    /// The blocks that can match, or `None` if the file cannot. With `by_line`, all that is needed lies on one line.
     #[inline]
-    pub fn check(&self, needs: &Needs, by_line: bool) -> Verdict {
-        if !self.blocks.is_empty() {
-            self.check_blocks(needs, by_line)
-        } else if needs.are_met(&|probe| probe.is_in(&self.words)) {
-            Verdict::Anywhere
-        } else {
-            Verdict::No
+    pub fn blocks(&self, sieve: &Sieve, by_line: bool) -> Option<Vec<u32>> {
+        let Slots { slots, added, .. } = &self.filters;
+        if !by_line && slots.len() > 1 {
+            return sieve.passes_together(&self.filters).then(|| self.all_blocks());
         }
+        let passing = (0..).zip(slots).filter(|&(_, &slot)| sieve.passes(slot, *added));
+        Some(passing.map(|(block, _)| block).collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty())
     }
 
-    fn check_blocks(&self, needs: &Needs, by_line: bool) -> Verdict {
-        let blocks =
-            self.blocks.windows(2).map(|pair| (pair, &self.words[pair[0].word as usize..pair[1].word as usize]));
-        if !by_line {
-            let met = needs.are_met(&|probe| blocks.clone().any(|(_, words)| probe.is_in(words)));
-            return if met { Verdict::Anywhere } else { Verdict::No };
-        }
-        let mut parts: Vec<Part> = Vec::new();
-        for (pair, _) in blocks.filter(|(_, words)| needs.are_met(&|probe| probe.is_in(words))) {
-            let bytes = u64::from(pair[0].byte)..u64::from(pair[1].byte);
-            match parts.last_mut() {
-                Some(last) if last.bytes.end == bytes.start => last.bytes.end = bytes.end,
-                _ => parts.push(Part { bytes, lines_before: pair[0].line as usize }),
-            }
-        }
-        match (parts.is_empty(), self.verbatim) {
-            (true, _) => Verdict::No,
-            (false, true) => Verdict::Only(parts),
-            (false, false) => Verdict::Anywhere,
-        }
+    pub fn all_blocks(&self) -> Vec<u32> {
+        (0..=self.starts.len() as u32).collect()
     }
 }
 
+/// One bit for each possible window.
+type Seen = Box<[u64; 1 << (grams::BITS - 6)]>;
+
 thread_local! {
-    static BUILDER: RefCell<Option<Builder>> = const { RefCell::new(None) };
+    /// All clear. One that a failure leaves half used is dropped, not put back.
+    static SEEN: RefCell<Option<Seen>> = const { RefCell::new(None) };
 }
 
 struct Builder {
-    /// One bit for each possible window, all clear between blocks.
-    seen: Box<[u64; 1 << (grams::BITS - 6)]>,
+    density: Density,
+    seen: Seen,
     /// The distinct windows of this block.
     windows: Vec<u32>,
     window: u32,
-    words: Vec<u64>,
-    /// The start of the file, then the end of each block.
-    blocks: Vec<Block>,
-    at: Block,
-}
-
-impl Default for Builder {
-    fn default() -> Self {
-        let seen = vec![0; 1 << (grams::BITS - 6)].try_into().expect("the length is the array's");
-        let at = Block::default();
-        Self { seen, windows: Vec::new(), window: 0, words: Vec::new(), blocks: vec![at], at }
-    }
+    signatures: Vec<Signature>,
+    ends: Vec<Start>,
+    at: Start,
 }
 
 impl Builder {
+    fn new(density: Density) -> Self {
+        let clear = || vec![0; 1 << (grams::BITS - 6)].try_into().expect("the length is the array's");
+        let (windows, signatures, ends, at) = Default::default();
+        Self { density, seen: SEEN.take().unwrap_or_else(clear), windows, window: 0, signatures, ends, at }
+    }
+
     fn in_block(&self) -> usize {
-        (self.at.byte - self.blocks.last().expect("never empty").byte) as usize
+        (self.at.byte - self.ends.last().map_or(0, |end| end.byte)) as usize
     }
 
     fn add(&mut self, mut text: &[u8]) {
         loop {
-            let room = BLOCK_BYTES.saturating_sub(self.in_block()).min(text.len());
+            let room = self.density.block_bytes.saturating_sub(self.in_block()).min(text.len());
             let Some(end) = memchr(b'\n', &text[room..]) else { return self.scan(text) };
             let (head, tail) = text.split_at(room + end + 1);
             self.scan(head);
@@ -180,34 +176,26 @@ impl Builder {
             found.extend(four);
             found.extend(three.filter(|&three| mark(&mut self.seen, three)));
         }
-        let (start, length) = (self.words.len(), found.len().div_ceil(GRAMS_PER_WORD).max(1));
-        self.words.resize(start + length, 0);
-        for &gram in &found {
-            let probe = Probe::new(gram);
-            self.words[start + probe.word(length)] |= probe.bits;
-        }
+        self.signatures.push(Signature::new(&found, self.density.bits_per_gram));
         for window in self.windows.drain(..).chain(found) {
             self.seen[window as usize >> 6] = 0;
         }
-        self.at.word = self.words.len() as u32;
-        self.blocks.push(self.at);
+        self.ends.push(self.at);
     }
 
-    fn finish(&mut self) -> (Box<[u64]>, Box<[Block]>) {
-        if self.in_block() > 0 || self.blocks.len() == 1 {
+    fn finish(mut self) -> (Vec<Signature>, Vec<Start>) {
+        if self.in_block() > 0 || self.ends.is_empty() {
             self.end_block();
         }
-        let built = (self.words[..].into(), if self.blocks.len() > 2 { &self.blocks[..] } else { &[] }.into());
-        self.words.clear();
-        self.blocks.truncate(1);
-        (self.window, self.at) = (0, Block::default());
-        built
+        SEEN.set(Some(self.seen));
+        self.ends.pop();
+        (self.signatures, self.ends)
     }
 }
 
 /// Sets a bit and tells whether it was clear.
 #[inline]
-fn mark(seen: &mut [u64; 1 << (grams::BITS - 6)], window: u32) -> bool {
+fn mark(seen: &mut Seen, window: u32) -> bool {
     let (word, bit) = (&mut seen[(window & grams::MASK) as usize >> 6], 1 << (window & 63));
     let new = *word & bit == 0;
     *word |= bit;

@@ -11,23 +11,22 @@ use super::{
     budget::{self, Charge},
     filter::Filter,
     ignores::Rules,
+    index::{Node, Slots, Summary},
     listing::{Kind, Listing, Place},
     platform::{Changes, Stamp, Stamper, Watch, Watcher},
+    table::Slot,
 };
 use crate::cancel::Cancel;
 
-/// How a folder is remembered.
-#[derive(Clone)]
-pub enum Memory {
-    None,
-    Stamps,
-    /// Only under a watched folder, whose events tell when this one is moved or replaced.
-    Events(Arc<Watcher>),
-}
+/// Follows each name in a folder's filter of names, so that a short ending such as `.c` makes a gram too.
+pub const NAME_END: &str = "__";
 
 pub struct Folder {
     pub place: Arc<Place>,
-    memory: Memory,
+    /// `None` for a folder that is not remembered.
+    pub node: Option<Arc<Node>>,
+    /// Only for a root or under a watched folder, whose events tell when this one is moved or replaced.
+    watcher: Option<Arc<Watcher>>,
     /// Nothing watches the folder above it.
     is_root: bool,
     state: Mutex<State>,
@@ -50,8 +49,11 @@ struct State {
 #[derive(Default)]
 pub struct Files {
     pub facts: Vec<Facts>,
-    /// The rules that `Facts::protected` answers for.
-    pub judged_by: Option<u64>,
+    /// By `Subject`, the rules that `Facts::protected` answers for.
+    pub judged_by: [Option<u64>; 2],
+    /// The index's clock when the listing was read.
+    pub listed: u64,
+    names: Option<Slots>,
     /// No events cover these files.
     unwatched: bool,
     charge: Charge,
@@ -59,11 +61,14 @@ pub struct Files {
 
 #[derive(Default)]
 pub struct Facts {
-    pub filter: Option<Filter>,
+    pub filter: Option<Arc<Filter>>,
+    /// The filter's slot and clock, if that is all there is to ask: it has one block of well-formed text.
+    pub only_slot: Option<(Slot, u64)>,
     pub stamp: Option<Stamp>,
     /// It can change with no event: it has other names, or is open for writing and may be mapped.
     elusive: bool,
-    pub protected: bool,
+    /// By `Subject`, since the rules for seeing a name and for reading differ.
+    pub protected: [bool; 2],
     /// How many searches had to take it for want of a filter.
     pub scans: u8,
 }
@@ -77,8 +82,13 @@ pub struct Trust<'a> {
 }
 
 impl Folder {
-    pub fn new(place: Arc<Place>, memory: Memory, is_root: bool) -> Arc<Self> {
-        Arc::new(Self { place, memory, is_root, state: Mutex::default() })
+    pub fn root(place: Arc<Place>, watcher: Option<Arc<Watcher>>) -> Arc<Self> {
+        Arc::new(Self { place, node: Some(Node::root()), watcher, is_root: true, state: Mutex::default() })
+    }
+
+    /// A folder that is listed anew by each walk.
+    pub fn passing(place: Arc<Place>) -> Arc<Self> {
+        Arc::new(Self { place, node: None, watcher: None, is_root: true, state: Mutex::default() })
     }
 
     /// Calls `look` with the current listing under the `inherited` ignore rules.
@@ -89,14 +99,20 @@ impl Folder {
         look: impl FnOnce(&Arc<Listing>, &mut Files) -> T,
     ) -> io::Result<T> {
         let mut state = self.state.lock();
-        let remember = !matches!(self.memory, Memory::None) && (state.listing.is_some() || !budget::is_full());
-        let refreshed = self.refresh(&mut state, inherited, trust, remember);
+        let node = self.node.as_ref().filter(|_| state.listing.is_some() || !budget::is_full());
+        let refreshed = self.refresh(&mut state, inherited, trust, node);
         let State { listing, files, .. } = &mut *state;
         let seen = refreshed.map(|()| look(listing.as_ref().expect("refreshed"), files));
-        if seen.is_err() || !remember {
-            *state = State::default();
+        match node {
+            Some(node) if seen.is_ok() => state.settle(node),
+            _ => self.forget(&mut state),
         }
         seen
+    }
+
+    fn forget(&self, state: &mut State) {
+        self.node.as_ref().map(|node| node.unsettle());
+        *state = State::default();
     }
 
     pub fn is_listed(&self) -> bool {
@@ -108,7 +124,7 @@ impl Folder {
         state: &mut State,
         inherited: Option<&Arc<Rules>>,
         trust: Trust,
-        remember: bool,
+        node: Option<&Arc<Node>>,
     ) -> io::Result<()> {
         let changes = state.watch.as_ref().and_then(Watch::changes);
         let covered = state.watch.is_some() && trust.gaps.is_some_and(|gaps| gaps <= state.gaps);
@@ -127,12 +143,12 @@ impl Folder {
                 && ((covered && !state.rules_unwatchable) || same_rules())
         };
         if !state.listing.as_deref().is_some_and(is_current) {
-            self.watch(state, remember);
-            state.stamp = remember.then(|| Stamp::of_path(&self.place.path)).flatten();
+            self.watch(state, node);
+            state.stamp = node.and_then(|_| Stamp::of_path(&self.place.path));
             let listing = Listing::read(&self.place, trust.cancel)?;
             let (rules, unwatchable) = enter(&listing).unzip();
             (state.inherited, state.rules_unwatchable) = (inherited.map(|rules| rules.id), unwatchable == Some(true));
-            self.replace(state, listing, rules, &changes.unwrap_or_default(), remember);
+            self.replace(state, listing, rules, &changes.unwrap_or_default(), node);
         }
         if let (Some(listing), Some(_), false) = (&state.listing, &state.watch, covered) {
             let mut stamper = Stamper::new(&self.place.path);
@@ -142,17 +158,18 @@ impl Folder {
                 }
             }
             state.gaps = state.gaps.max(trust.gaps.unwrap_or(0));
+            node.map(|node| node.unsettle());
         }
         Ok(())
     }
 
     /// Comes before the listing is read, so that no change can fall between the two.
-    fn watch(&self, state: &mut State, remember: bool) {
+    fn watch(&self, state: &mut State, node: Option<&Arc<Node>>) {
         if state.watch.as_ref().is_some_and(|watch| !watch.is_current(&self.place.path)) {
-            *state = State::default();
+            self.forget(state);
         }
-        if let (Memory::Events(watcher), None, true) = (&self.memory, &state.watch, remember) {
-            state.watch = watcher.watch(&self.place.path);
+        if let (Some(watcher), None, Some(node)) = (&self.watcher, &state.watch, node.cloned()) {
+            state.watch = watcher.watch(&self.place.path, Box::new(move || _ = node.unsettle()));
         }
     }
 
@@ -163,18 +180,21 @@ impl Folder {
         mut listing: Listing,
         rules: Option<Arc<Rules>>,
         changes: &Changes,
-        remember: bool,
+        node: Option<&Arc<Node>>,
     ) {
-        let memory = match (&state.watch, remember) {
-            (Some(_), _) => self.memory.clone(),
-            (None, true) => Memory::Stamps,
-            (None, false) => Memory::None,
+        let watcher = self.watcher.as_ref().filter(|_| state.watch.is_some());
+        let child = |name: &[u8]| Self {
+            place: Arc::new(self.place.child(name)),
+            node: node.map(|node| node.child()),
+            watcher: watcher.cloned(),
+            is_root: false,
+            state: Mutex::default(),
         };
         let old = state.listing.take();
         let unchanged = |name: &[u8]| old.as_ref().filter(|_| !changes.contains_key(name));
         listing.apply(rules, |name| {
             let kept = unchanged(name).and_then(|old| old.subfolder(name)).cloned();
-            kept.unwrap_or_else(|| Self::new(Arc::new(self.place.child(name)), memory.clone(), false))
+            kept.unwrap_or_else(|| Arc::new(child(name)))
         });
         let facts = listing.entries.iter().map(|entry| {
             let name = listing.name(entry);
@@ -183,11 +203,13 @@ impl Folder {
             kept.map_or_else(fresh, |at| std::mem::take(&mut state.files.facts[at]))
         });
         let facts: Vec<_> = facts.collect();
-        state.files = Files { facts, judged_by: None, unwatched: state.watch.is_none(), charge: Charge::default() };
-        if remember {
-            let Files { facts, charge, .. } = &mut state.files;
-            let filters: usize = facts.iter().flat_map(|facts| &facts.filter).map(Filter::bytes).sum();
-            charge.set(listing.bytes() + size_of_val(&facts[..]) + filters);
+        state.files = Files { facts, unwatched: state.watch.is_none(), ..Files::default() };
+        if let Some(node) = node {
+            state
+                .files
+                .charge
+                .set(listing.bytes() + state.files.facts.len() * (size_of::<Facts>() + size_of::<Filter>()));
+            state.files.listed = node.relist(listing.rules.as_ref().map_or(0, |rules| rules.id), listing.entries.len());
             listing.folder = Arc::downgrade(self);
         }
         state.listing = Some(Arc::new(listing));
@@ -195,7 +217,7 @@ impl Folder {
 
     /// Read it before a file, and pass it to `store`.
     pub fn gaps(&self) -> Option<u64> {
-        if let Memory::Events(watcher) = &self.memory { Some(watcher.gaps()) } else { None }
+        self.watcher.as_ref().map(|watcher| watcher.gaps())
     }
 
     /// Whether a filter built after `stamp` was taken could be trusted later.
@@ -205,14 +227,43 @@ impl Folder {
     }
 
     /// Keeps a file's filter, unless word of a change may have been handled while it was being built.
-    pub fn store(&self, listing: &Arc<Listing>, index: usize, gaps: Option<u64>, stamp: Stamp, filter: Filter) {
+    pub fn store(&self, listing: &Arc<Listing>, index: usize, gaps: Option<u64>, filter: Arc<Filter>) {
         let mut state = self.state.lock();
         if state.listing.as_ref().is_some_and(|current| Arc::ptr_eq(current, listing)) && gaps == self.gaps() {
             state.files.restamp(index, None);
-            state.files.restamp(index, Some(stamp));
-            state.files.charge.add(filter.bytes());
-            state.files.facts[index].filter = Some(filter);
+            state.files.restamp(index, Some(filter.stamp));
+            let is_plain = filter.starts.is_empty() && !filter.binary && !filter.malformed;
+            let facts = &mut state.files.facts[index];
+            facts.only_slot = is_plain.then(|| (filter.filters.slots[0], filter.filters.added));
+            facts.filter = Some(filter);
+            self.node.as_ref().map(|node| node.unsettle());
         }
+    }
+}
+
+impl State {
+    /// Tells the index what a walk would find here. Only events can keep that true.
+    fn settle(&self, node: &Node) {
+        let (true, Some(watch), Some(listing)) = (node.is_unsettled(), &self.watch, &self.listing) else { return };
+        let mut summary = Summary {
+            inherited: self.inherited.unwrap_or(0),
+            gaps: self.gaps,
+            open_to: self.files.judged_by[0].unwrap_or(0),
+            unfiltered: [self.rules_unwatchable, self.rules_unwatchable || self.files.names.is_none()],
+            ..Summary::default()
+        };
+        for (entry, facts) in listing.entries.iter().zip(&self.files.facts) {
+            summary.ignored |= entry.ignored;
+            summary.links |= matches!(entry.kind, Kind::Link(_));
+            if matches!(entry.kind, Kind::File) {
+                let filter = facts.filter.as_ref().filter(|_| facts.only_slot.is_none());
+                let is_text = facts.only_slot.is_some() || filter.is_some_and(|filter| !filter.binary);
+                summary.unfiltered[0] |= !entry.ignored && (facts.elusive || !is_text);
+                summary.malformed |= filter.is_some_and(|filter| filter.malformed);
+                summary.open_to = if facts.protected[0] { 0 } else { summary.open_to };
+            }
+        }
+        node.settle(summary, || watch.has_changes());
     }
 }
 
@@ -231,13 +282,19 @@ impl Files {
         self.unwatched
     }
 
+    /// Names outside ASCII get no filter, since a search for look-alikes would need one of its own.
+    pub fn filter_names(&mut self, listing: &Listing, node: &Arc<Node>) {
+        let names = listing.entries.iter().filter(|entry| !entry.is_folder()).map(|entry| listing.name(entry));
+        if self.names.is_none() && !self.unwatched && names.clone().all(<[u8]>::is_ascii) {
+            let text = bstr::concat(names.flat_map(|name| [name, NAME_END.as_bytes(), b"\n"]));
+            self.names = Some(Filter::of_names(&text, node));
+        }
+    }
+
     fn restamp(&mut self, index: usize, now: Option<Stamp>) {
         let facts = &mut self.facts[index];
-        if !facts.stamp.zip(now).is_some_and(|(then, now)| then.vouches_for(&now))
-            && let Some(outdated) = facts.filter.take()
-        {
-            self.charge.remove(outdated.bytes());
-            facts.scans = 0;
+        if !facts.stamp.zip(now).is_some_and(|(then, now)| then.vouches_for(&now)) && facts.filter.take().is_some() {
+            (facts.only_slot, facts.scans) = (None, 0);
         }
         facts.stamp = now;
         facts.elusive |= now.is_some_and(|now| now.linked);

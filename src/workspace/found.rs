@@ -7,10 +7,10 @@ use std::{
 };
 
 use super::{
-    filter::Part,
     listing::{Entry, Kind, Listing},
     needs::Needs,
     platform::Stamp,
+    texts::Blocks,
 };
 use crate::{
     page::{SortBy, SortOrder},
@@ -24,10 +24,14 @@ pub type ByName<'a> = dyn Fn(&[u8]) -> Choice + Sync + 'a;
 pub struct Select<'a> {
     /// Judges file names. A file that the caller named is always taken.
     pub name: Option<&'a ByName<'a>>,
+    /// What the name of every file taken holds, with `NAME_END` after it. Globs need not be repeated here.
+    pub name_needs: Option<&'a Needs>,
     /// `Some` for a search of content, read as UTF-8 unless it has a BOM. Files known to be binary are then skipped.
     pub needs: Option<&'a Needs>,
-    /// All that is needed lies on one line, so `Found::parts` can name the lines worth reading.
+    /// All that is needed lies on one line, so only some of `Found::blocks` are worth reading.
     pub by_line: bool,
+    /// The lines around a match are wanted too.
+    pub context: bool,
     /// Take files that are not valid UTF-8, whatever they hold.
     pub malformed: bool,
     pub max_size: Option<u64>,
@@ -120,14 +124,15 @@ pub struct Found {
     pub named: bool,
     /// Nanoseconds since 1970, where `Select` asks for it.
     pub mtime: i64,
-    parts: Option<Box<(Stamp, Vec<Part>)>>,
+    /// In a search of content, for a file that the index knows.
+    pub blocks: Option<Box<Blocks>>,
 }
 
 impl Found {
     #[inline]
     pub(super) fn new(listing: &Arc<Listing>, index: usize) -> Self {
         let (listing, index) = (listing.clone(), index as u32);
-        Self { listing, index, skip: None, overdue: false, named: false, mtime: 0, parts: None }
+        Self { listing, index, skip: None, overdue: false, named: false, mtime: 0, blocks: None }
     }
 
     pub(super) fn single(path: &Path, is_folder: bool) -> Self {
@@ -136,10 +141,6 @@ impl Found {
 
     pub(super) fn skipped(self, skip: Skip) -> Self {
         Self { skip: Some(skip), ..self }
-    }
-
-    pub(super) fn only(self, stamp: Option<Stamp>, parts: Vec<Part>) -> Self {
-        Self { parts: stamp.map(|stamp| Box::new((stamp, parts))), ..self }
     }
 
     pub(super) fn entry(&self) -> &Entry {
@@ -167,26 +168,24 @@ impl Found {
         paths::text(self.path())
     }
 
-    /// The only runs of lines that can match, if the open `file` is still the one they were worked out for.
-    pub fn parts(&self, file: &std::fs::File, metadata: &std::fs::Metadata) -> Option<&[Part]> {
-        let (stamp, parts) = self.parts.as_deref()?;
-        stamp.is_same(&Stamp::of_file(file, metadata)?).then_some(parts)
-    }
-
     pub(super) fn cmp_path(&self, other: &Self) -> Ordering {
         if self.is_beside(other) {
             return self.index.cmp(&other.index);
         }
-        fn bytes(found: &Found) -> impl Iterator<Item = u8> {
-            let folder = path_bytes(found.folder());
-            let separator = found.folder().parent().map(|_| b'/');
-            folder.chain(separator).chain(found.listing.key(found.entry()).iter().copied())
+        let (ours, theirs) =
+            (self.folder().as_os_str().as_encoded_bytes(), other.folder().as_os_str().as_encoded_bytes());
+        let shared = ours.iter().zip(theirs).take_while(|(a, b)| a == b).count();
+        fn bytes(found: &Found, shared: usize) -> impl Iterator<Item = u8> {
+            let separator = std::iter::once(b'/').filter(|_| found.folder().parent().is_some());
+            let key = found.listing.key(found.entry()).iter().copied();
+            path_bytes(found.folder(), shared).chain(separator).chain(key)
         }
-        bytes(self).cmp(bytes(other))
+        bytes(self, shared).cmp(bytes(other, shared))
     }
 }
 
-/// What path order compares.
-pub(super) fn path_bytes(path: &Path) -> impl Iterator<Item = u8> {
-    path.as_os_str().as_encoded_bytes().iter().map(|&byte| if byte == MAIN_SEPARATOR as u8 { b'/' } else { byte })
+/// What path order compares, from the byte `start` on.
+pub(super) fn path_bytes(path: &Path, start: usize) -> impl Iterator<Item = u8> {
+    let bytes = path.as_os_str().as_encoded_bytes()[start..].iter();
+    bytes.map(|&byte| if byte == MAIN_SEPARATOR as u8 { b'/' } else { byte })
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::ByteVec;
 
-use super::wild::Wild;
+use super::{needs::Needs, wild::Wild};
 use crate::paths;
 
 /// One glob with no braces.
@@ -126,6 +126,17 @@ impl Globs {
             alive |= node.set;
         }
         (alive == self.sets).then_some(next)
+    }
+
+    /// What the name of every file that matches holds.
+    pub fn needs(&self) -> Needs {
+        let of_set = |set| {
+            let lasts = self.nodes.iter().filter(move |node| node.last && node.set == set);
+            Needs::any(
+                lasts.map(|node| if let Step::Name(wild) = &node.step { wild.needs() } else { Needs::default() }),
+            )
+        };
+        Needs::all((0..self.sets.count_ones()).map(|set| of_set(1 << set)))
     }
 
     /// Tests the names of the files at `position`.

@@ -64,28 +64,28 @@ pub fn ending(window: u32) -> [Option<u32>; 2] {
     [(last_three + weight(18) <= 1).then_some(window), (last_three == 0).then_some(window | SHORT)]
 }
 
-/// Where a gram lies in a filter of any size: two bits of one word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Probe {
-    place: u64,
-    pub bits: u64,
+/// The `ending` at each of `symbols`.
+pub fn all(symbols: &[u8]) -> impl Iterator<Item = [Option<u32>; 2]> {
+    symbols.iter().scan(0, |window, &symbol| {
+        *window = slide(*window, symbol);
+        Some(ending(*window))
+    })
 }
+
+/// One of the two bits that stand for a gram, in a filter of any size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Probe(u32);
 
 impl Probe {
     #[inline]
-    pub fn new(gram: u32) -> Self {
+    pub fn both(gram: u32) -> [Self; 2] {
         let hash = u64::from(gram).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let hash = (hash ^ hash >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-        Self { place: hash >> 32, bits: 1 << (hash >> 26 & 63) | 1 << (hash >> 20 & 63) }
+        [Self((hash >> 32) as u32), Self((hash >> 8) as u32)]
     }
 
     #[inline]
-    pub fn word(self, words: usize) -> usize {
-        ((self.place * words as u64) >> 32) as usize
-    }
-
-    #[inline]
-    pub fn is_in(self, words: &[u64]) -> bool {
-        words[self.word(words.len())] & self.bits == self.bits
+    pub fn row(self, rows: usize) -> usize {
+        ((u64::from(self.0) * rows as u64) >> 32) as usize
     }
 }

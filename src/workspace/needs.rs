@@ -6,7 +6,7 @@ use regex_syntax::hir::{Class, Hir, HirKind};
 use super::grams::{self, Probe, SYMBOL};
 
 /// Past these, checking costs more than it saves.
-const MOST_PROBES: usize = 48;
+const MOST_PROBES: usize = 96;
 const MOST_CHOICES: usize = 128;
 /// How many strings a part of a regex may stand for and still be joined to its neighbours.
 const MOST_STRINGS: usize = 16;
@@ -26,15 +26,13 @@ impl Needs {
     }
 
     fn symbols(symbols: &[u8]) -> Self {
-        let windows = symbols.iter().scan(0, |window, &symbol| {
-            *window = grams::slide(*window, symbol);
-            Some(grams::ending(*window))
-        });
-        let ends: Vec<_> = windows.collect();
+        let ends: Vec<_> = grams::all(symbols).collect();
         // Neighbours overlap and so tend to pass together: spread the first probes over the text.
         let spread = [0, 2, 1].into_iter().flat_map(|phase| ends.iter().rev().skip(phase).step_by(3));
         let grams = spread.filter_map(|[four, _]| *four).chain(ends.iter().filter_map(|[_, three]| *three));
-        Self::all([Self { probes: grams.map(Probe::new).collect(), choices: Vec::new() }])
+        let pairs: Vec<_> = grams.take(MOST_PROBES).map(Probe::both).collect();
+        let probes = [0, 1].into_iter().flat_map(|which| pairs.iter().map(move |pair| pair[which]));
+        Self::all([Self { probes: probes.collect(), choices: Vec::new() }])
     }
 
     pub fn all(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -70,11 +68,41 @@ impl Needs {
         self.probes.is_empty() && self.choices.is_empty()
     }
 
-    #[inline]
-    pub fn are_met(&self, has: &impl Fn(Probe) -> bool) -> bool {
-        // Three at a time with no branch between them, so that their cache misses overlap.
-        self.probes.chunks(3).all(|probes| probes.iter().fold(true, |met, &probe| met & has(probe)))
-            && self.choices.iter().all(|choice| choice.iter().any(|alternative| alternative.are_met(has)))
+    /// False only if the pattern cannot match in `text`, which should be short.
+    pub fn are_met_by(&self, text: &[u8]) -> bool {
+        let held: Vec<_> = grams::all(&symbols(text)).flatten().flatten().flat_map(Probe::both).collect();
+        self.narrow([1], &|_, probe| held.contains(&probe).into()) == [1]
+    }
+
+    /// Those of `lanes` whose filters meet the needs. `passing` gives the lanes of one word that pass a probe.
+    pub(super) fn narrow<const N: usize>(
+        &self,
+        mut lanes: [u64; N],
+        passing: &impl Fn(usize, Probe) -> u64,
+    ) -> [u64; N] {
+        // A list of the words with lanes left, kept without a branch, which would be mispredicted.
+        let (mut alive, mut count) = ([0; N], 0);
+        for (at, &word) in lanes.iter().enumerate() {
+            alive[count] = at;
+            count += usize::from(word != 0);
+        }
+        for &probe in &self.probes {
+            if count == 0 {
+                return lanes;
+            }
+            for index in 0..std::mem::take(&mut count) {
+                let at = alive[index];
+                lanes[at] &= passing(at, probe);
+                alive[count] = at;
+                count += usize::from(lanes[at] != 0);
+            }
+        }
+        self.choices.iter().fold(lanes, |lanes, choice| {
+            choice.iter().fold([0; N], |met, alternative| {
+                let more = alternative.narrow::<N>(std::array::from_fn(|at| lanes[at] & !met[at]), passing);
+                std::array::from_fn(|at| met[at] | more[at])
+            })
+        })
     }
 }
 

@@ -13,10 +13,11 @@ use parking_lot::Mutex;
 
 use super::{
     Cache, budget,
-    folder::{Folder, Memory, Trust},
+    folder::{Folder, Trust},
     ignores::{self, Rules},
     listing::{Kind, Place},
     platform::{self, Watcher},
+    texts,
 };
 use crate::{cancel::Cancel, pool};
 
@@ -73,8 +74,7 @@ impl Root {
 
     fn new(path: &Path, real: &Path, cache: Cache) -> Arc<Self> {
         let watcher = (cache == Cache::Auto).then(Watcher::new).flatten();
-        let memory = watcher.clone().map_or(Memory::Stamps, Memory::Events);
-        let folder = Folder::new(Place::new(path.into(), real.into()), memory, true);
+        let folder = Folder::root(Place::new(path.into(), real.into()), watcher.clone());
         let swept = Mutex::new(Instant::now());
         Arc::new(Self { folder, cache, watcher, swept, filling: false.into(), dropped: Cancel::default() })
     }
@@ -136,6 +136,7 @@ fn janitor() {
         idle.into_iter().for_each(|(root, _)| root.dropped.abort());
         forgets.iter().for_each(|forget| forget());
         ignores::forget();
+        texts::forget();
         platform::release_memory();
         match next.filter(|_| !finished) {
             Some(used) => wait = IDLE.saturating_sub(used.elapsed()),

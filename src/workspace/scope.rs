@@ -11,16 +11,17 @@ use std::{
 use bstr::ByteVec;
 
 use super::{
-    Cache, ScopeOptions,
+    Cache, Needs, ScopeOptions,
     access::Wildcards,
-    budget,
-    folder::{Folder, Memory},
+    budget, fill,
+    folder::Folder,
     found::{Found, Order, Select, Skip, path_bytes},
     ignores::Rules,
-    index,
+    index::{Node, Subject},
     listing::Place,
     plan::{Location, Plan},
     root::Root,
+    sieve::Sieve,
     walk::{MOST_LINKS, Piece, Seen, Unvisited, Walk, holds_any},
 };
 use crate::{
@@ -29,8 +30,10 @@ use crate::{
     paths, pool,
 };
 
-/// How many entries the first batch looks at. It runs on one thread, since waking another takes as long.
-const FIRST_BATCH: isize = 1500;
+/// How many entries the first batch looks at.
+const FIRST_BATCH: isize = 200;
+/// A smaller one runs on one thread, since waking another takes as long.
+const PARALLEL_BATCH: isize = 2000;
 const LARGEST_BATCH: isize = 1 << 21;
 
 pub struct Scope<'a> {
@@ -52,7 +55,7 @@ impl<'a> Scope<'a> {
         options.cache_bytes.inspect(|&bytes| budget::set_cap(bytes));
         let mut plan = Plan::new(options)?;
         plan.bases.iter().try_for_each(check_base)?;
-        let key = |at: &Location| path_bytes(&at.path).chain(at.is_dir.then_some(b'/')).collect::<Vec<_>>();
+        let key = |at: &Location| path_bytes(&at.path, 0).chain(at.is_dir.then_some(b'/')).collect::<Vec<_>>();
         plan.targets.sort_by_cached_key(|target| key(&target.at));
         let tangled = plan.targets.windows(2).any(|pair| pair[1].at.path.starts_with(&pair[0].at.path));
         let walk = Walk {
@@ -63,6 +66,8 @@ impl<'a> Scope<'a> {
             follow_links: options.follow_symlinks,
             explain: options.lenient,
             gaps: None,
+            sieve: None,
+            worthwhile: Vec::new(),
             cancel,
             seen: Seen::default(),
         };
@@ -101,7 +106,7 @@ impl<'a> Scope<'a> {
         if self.walk.access.as_ref().is_some_and(|access| !access.is_within(&at.real)) {
             return Some(Piece::Files(vec![Found::single(&at.path, true).skipped(Skip::Beyond)]));
         }
-        let passing = || Folder::new(Place::new(at.path.clone(), at.real.clone()), Memory::None, true);
+        let passing = || Folder::passing(Place::new(at.path.clone(), at.real.clone()));
         let (mut folder, mut rules) = if self.options.no_ignore {
             (passing(), None)
         } else {
@@ -110,7 +115,7 @@ impl<'a> Scope<'a> {
         if at.path != self.walk.plan.cwd && rules.is_some() && self.is_all_ignored(&folder, rules.as_ref()) {
             (folder, rules) = (passing(), Some(Rules::exempting(&at.real)));
         }
-        Some(Piece::Folder(Unvisited { folder, rules, target, position, trail: Vec::new() }))
+        Some(Piece::Folder(Unvisited { folder, rules, target, position, trail: Vec::new(), is_known: false }))
     }
 
     /// The remembered folder at `at`, with the rules it inherits.
@@ -121,6 +126,7 @@ impl<'a> Scope<'a> {
             let real = if at.path == *cwd { &at.real } else { &paths::real(cwd) };
             let root = self.root.insert(Root::get(cwd, real, self.options.cache));
             self.walk.gaps = root.catch_up();
+            self.walk.sieve = root.folder.node.as_ref().and_then(|node| Self::sieve(&self.walk, node));
         }
         let top = self.root.as_ref()?.folder.clone();
         let rules = Some(Rules::above(&top.place.real));
@@ -130,6 +136,19 @@ impl<'a> Scope<'a> {
         })?;
         self.remembered.push(paths::text(at.path.clone()));
         Some(recalled)
+    }
+
+    fn sieve(walk: &Walk, root: &Node) -> Option<Sieve> {
+        let Walk { select, plan, .. } = walk;
+        let needs = match walk.subject() {
+            Subject::Content => select.needs?.clone(),
+            Subject::Names => {
+                let by_globs = Needs::any(plan.targets.iter().map(|target| target.globs.needs()));
+                Some(Needs::all(select.name_needs.cloned().into_iter().chain([by_globs])))
+                    .filter(|needs| !needs.is_nothing())?
+            }
+        };
+        Some(Sieve::new(&root.index, walk.subject(), needs))
     }
 
     /// As with `out/*`, or a `.gitignore` of `*`: the folder is ignored in all but name, and the caller named it.
@@ -149,9 +168,16 @@ impl<'a> Scope<'a> {
                 self.timed_out = true;
                 self.pieces.retain(|piece| matches!(piece, Piece::Files(_)));
             }
+            // A walk that ends early or finds many files gains nothing, so it first spends as much as this costs.
+            if self.budget > FIRST_BATCH
+                && self.walk.sieve.as_ref().is_some_and(|sieve| sieve.cost() <= self.budget as usize)
+            {
+                self.walk.consult_index();
+            }
             let pieces = std::mem::take(&mut self.pieces).into();
-            self.pieces = self.walk.expand(pieces, &AtomicIsize::new(self.budget), self.budget > FIRST_BATCH).into();
-            self.budget = (self.budget * 6).min(LARGEST_BATCH);
+            self.pieces =
+                self.walk.expand(pieces, &AtomicIsize::new(self.budget), self.budget >= PARALLEL_BATCH).into();
+            self.budget = (self.budget * 4).min(LARGEST_BATCH);
         }
         let ready =
             self.pieces.iter().map_while(|piece| if let Piece::Files(run) = piece { Some(run.len()) } else { None });
@@ -225,7 +251,7 @@ impl<'a> Scope<'a> {
 
     fn index_overdue(&self, files: &[Found]) {
         let overdue: Vec<_> = files.iter().filter(|found| found.overdue).collect();
-        pool::map(&overdue, |found| index::add(found, self.walk.cancel));
+        pool::map(&overdue, |found| fill::add(found, self.walk.cancel));
     }
 
     fn check_links(&self) -> Result<()> {
@@ -317,7 +343,7 @@ impl Drop for Scope<'_> {
         if self.walk.seen.unindexed.load(Relaxed) && !self.walk.cancel.is_aborted() {
             let ScopeOptions { access, cache, .. } = self.options.clone();
             let (cwd, paths) = (Some(self.walk.plan.cwd.clone()), std::mem::take(&mut self.remembered));
-            index::fill_soon(root, ScopeOptions { cwd, paths, access, cache, ..ScopeOptions::default() });
+            fill::start_soon(root, ScopeOptions { cwd, paths, access, cache, ..ScopeOptions::default() });
         }
         root.sweep_if_due();
     }

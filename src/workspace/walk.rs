@@ -13,14 +13,16 @@ use bstr::{ByteSlice, ByteVec};
 
 use super::{
     access::Wildcards,
-    filter::Verdict,
-    folder::{Files, Folder, Memory, Trust},
+    folder::{Files, Folder, Trust},
     found::{Choice, Found, Select, Skip},
     globs::Position,
     ignores::Rules,
+    index::Subject,
     listing::{Kind, Listing, Place},
     plan::Plan,
     platform::{Stamp, Stamper},
+    sieve::Sieve,
+    texts::Blocks,
 };
 use crate::{cancel::Cancel, pool};
 
@@ -38,6 +40,9 @@ pub struct Walk<'a> {
     /// Also yield what is ignored or hidden, to explain an empty result.
     pub explain: bool,
     pub gaps: Option<u64>,
+    pub sieve: Option<Sieve>,
+    /// See `Sieve::folders`. Empty until the walk has gone far enough to be worth it.
+    pub worthwhile: Vec<bool>,
     pub cancel: &'a Cancel,
     pub seen: Seen,
 }
@@ -66,6 +71,8 @@ pub struct Unvisited {
     pub position: Position,
     /// The real folders of the links that led here.
     pub trail: Vec<PathBuf>,
+    /// The index's word on it holds, since the folder above has not been listed anew during the call.
+    pub is_known: bool,
 }
 
 impl Walk<'_> {
@@ -102,15 +109,46 @@ impl Walk<'_> {
         self.cancel.is_stopped() || self.seen.links_followed.load(Relaxed) > MOST_LINKS
     }
 
+    pub fn subject(&self) -> Subject {
+        if self.select.needs.is_some() || self.select.unindexed_only { Subject::Content } else { Subject::Names }
+    }
+
+    /// Learns from the index which folders can be passed over, where no note depends on what it does not record.
+    pub fn consult_index(&mut self) {
+        let (Some(sieve), Some(gaps), select) = (&self.sieve, self.gaps, &self.select) else { return };
+        let by_content = self.subject() == Subject::Content;
+        let reader = self.access.as_ref().filter(|access| by_content && access.denies_any()).map(|access| access.id);
+        let applies = !by_content || (select.by_line && select.max_size.is_none() && self.seen.selected.load(Relaxed));
+        if applies && self.worthwhile.is_empty() && self.hidden && self.plan.brackets.is_empty() {
+            self.worthwhile = sieve.folders(gaps, |folder| {
+                folder.links
+                    || (folder.ignored && self.explain)
+                    || (folder.malformed && select.malformed)
+                    || reader.is_some_and(|reader| reader != folder.open_to)
+            });
+        }
+    }
+
+    #[inline]
+    fn is_barren(&self, folder: &Folder) -> bool {
+        folder.node.as_ref().is_some_and(|node| self.worthwhile.get(node.id as usize) == Some(&false))
+    }
+
     fn visit(&self, at: &Unvisited, budget: &AtomicIsize) -> Vec<Piece> {
-        if self.select.unindexed_only {
+        if at.is_known && self.is_barren(&at.folder) {
+            return Vec::new();
+        } else if self.select.unindexed_only {
             pool::give_way();
         }
         let is_new = !at.folder.is_listed();
         let visited = at.folder.with(at.rules.as_ref(), self.trust(), |listing, files| {
             let cost = if is_new || files.are_unwatched() { SYSTEM_CALL_COST } else { 1 };
             budget.fetch_sub((cost * (listing.entries.len() + 4)) as isize, Relaxed);
-            self.pick(listing, files, at.target, &at.position, &at.trail)
+            // Not on a first visit, so that the first call costs no more than a scan.
+            if let Some(node) = at.folder.node.as_ref().filter(|_| !is_new && self.select.needs.is_none()) {
+                files.filter_names(listing, node);
+            }
+            self.pick(listing, files, at)
         });
         visited.unwrap_or_else(|cause| {
             use io::ErrorKind::{Interrupted, NotADirectory, NotFound};
@@ -122,17 +160,12 @@ impl Walk<'_> {
         })
     }
 
-    fn pick(
-        &self,
-        listing: &Arc<Listing>,
-        files: &mut Files,
-        target: usize,
-        position: &Position,
-        trail: &[PathBuf],
-    ) -> Vec<Piece> {
+    fn pick(&self, listing: &Arc<Listing>, files: &mut Files, at: &Unvisited) -> Vec<Piece> {
+        let Unvisited { target, ref position, ref trail, .. } = *at;
+        let is_known = !files.are_unwatched() && self.sieve.as_ref().is_some_and(|sieve| files.listed <= sieve.clock);
         let (globs, top) = (&self.plan.targets[target].globs, &self.plan.targets[target].at.real);
         let selects = globs.selector(position);
-        let guarded = self.judge(listing, files);
+        let guarded = self.judge(&at.folder, listing, files);
         let mut stamper = Stamper::new(&listing.place.path);
         let (mut pieces, mut run) = (Vec::new(), Vec::new());
         let mut selected = false;
@@ -152,14 +185,15 @@ impl Walk<'_> {
             let explained = |skip| self.explain.then(|| found().skipped(skip));
             let mut enter = |folder, position, trail, run: &mut Vec<Found>| {
                 pieces.extend((!run.is_empty()).then(|| Piece::Files(std::mem::take(run))));
-                pieces.push(Piece::Folder(Unvisited { folder, rules: listing.rules.clone(), target, position, trail }));
+                let rules = listing.rules.clone();
+                pieces.push(Piece::Folder(Unvisited { folder, rules, target, position, trail, is_known }));
             };
             match &entry.kind {
                 Kind::File => {
                     let choice = if selects(name) { self.select.choose(name) } else { Choice::Leave };
                     if choice == Choice::Leave {
                         continue;
-                    } else if guarded && files.facts[index].protected {
+                    } else if guarded.is_some_and(|subject| files.facts[index].protected[subject]) {
                         run.extend((choice == Choice::Take).then(|| found().skipped(Skip::Protected)));
                     } else if let Some(skip) = left_out {
                         run.extend(explained(skip).filter(|_| choice == Choice::Take));
@@ -174,6 +208,7 @@ impl Walk<'_> {
                         run.extend(self.weigh(listing, index, files, &mut stamper));
                     }
                 }
+                Kind::Folder(Some(folder)) if is_known && self.is_barren(folder) => {}
                 Kind::Folder(node) => match (globs.enter(position, name), node, left_out) {
                     (Some(inside), Some(node), None) => enter(node.clone(), inside, trail.to_vec(), &mut run),
                     (Some(_), _, Some(skip)) => run.extend(explained(skip)),
@@ -208,10 +243,11 @@ impl Walk<'_> {
         pieces
     }
 
-    /// Brings `Facts::protected` up to date. False when nothing is protected.
-    fn judge(&self, listing: &Listing, files: &mut Files) -> bool {
-        let Some(access) = self.access.as_ref().filter(|access| access.denies_any()) else { return false };
-        if files.judged_by.replace(access.id) != Some(access.id) {
+    /// Brings one of `Facts::protected` up to date, and tells which. `None` when nothing is protected.
+    fn judge(&self, folder: &Folder, listing: &Listing, files: &mut Files) -> Option<usize> {
+        let (access, subject) = (self.access.as_ref().filter(|access| access.denies_any())?, self.subject() as usize);
+        if files.judged_by[subject].replace(access.id) != Some(access.id) {
+            folder.node.as_ref().map(|node| node.unsettle());
             let Place { path, real, .. } = &*listing.place;
             let mut judges: Vec<_> = [path]
                 .into_iter()
@@ -219,10 +255,10 @@ impl Walk<'_> {
                 .map(|folder| access.protects_in(folder))
                 .collect();
             for (entry, facts) in listing.entries.iter().zip(&mut files.facts) {
-                facts.protected = judges.iter_mut().any(|protects| protects(listing.name(entry)));
+                facts.protected[subject] = judges.iter_mut().any(|protects| protects(listing.name(entry)));
             }
         }
-        true
+        Some(subject)
     }
 
     /// Yields a selected file, unless its filter rules it out.
@@ -241,7 +277,10 @@ impl Walk<'_> {
         let stamped = |stamp| select.stamped(found(), stamp);
         let too_large = select.max_size.zip(facts.stamp).is_some_and(|(most, stamp)| stamp.size > most);
         let Some(needs) = select.needs.filter(|_| !too_large) else { return Some(stamped(facts.stamp)) };
-        let Some(filter) = &facts.filter else {
+        if facts.only_slot.zip(self.sieve.as_ref()).is_some_and(|((slot, added), sieve)| !sieve.passes(slot, added)) {
+            return None;
+        }
+        let Some((filter, sieve)) = facts.filter.as_ref().zip(self.sieve.as_ref()) else {
             facts.scans = facts.scans.saturating_add(1);
             let mut found = stamped(facts.stamp);
             if listing.folder.strong_count() > 0 {
@@ -255,12 +294,13 @@ impl Walk<'_> {
         if filter.binary {
             return Some(stamped(facts.stamp).skipped(Skip::Binary));
         }
-        match if filter.malformed && select.malformed { Verdict::Anywhere } else { filter.check(needs, select.by_line) }
-        {
-            Verdict::No => None,
-            Verdict::Anywhere => Some(stamped(facts.stamp)),
-            Verdict::Only(parts) => Some(stamped(facts.stamp).only(facts.stamp, parts)),
+        if filter.malformed && select.malformed {
+            return Some(stamped(facts.stamp));
         }
+        let passing = filter.blocks(sieve, select.by_line)?;
+        let blocks =
+            Blocks { wanted: if select.context { filter.all_blocks() } else { passing }, filter: filter.clone() };
+        Some(Found { blocks: Some(Box::new(blocks)), ..stamped(facts.stamp) })
     }
 
     /// A file that is named or linked to, of which nothing is remembered.
@@ -295,7 +335,7 @@ impl Walk<'_> {
         } else if trail.iter().any(|folder| folder.starts_with(&place.real)) {
             Err(Skip::Loop)
         } else {
-            Ok((Folder::new(Arc::new(place), Memory::None, true), trail))
+            Ok((Folder::passing(Arc::new(place)), trail))
         }
     }
 }

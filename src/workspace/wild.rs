@@ -4,6 +4,8 @@ use bstr::ByteSlice;
 use memchr::memmem::Finder;
 use regex::bytes::Regex;
 
+use super::{folder::NAME_END, needs::Needs};
+
 #[derive(Clone)]
 pub enum Wild {
     Exact(Box<[u8]>),
@@ -98,6 +100,22 @@ impl Wild {
             },
             Self::Regex(regex) => Self::Regex(Regex::new(&format!("(?i){regex}")).ok()?),
         })
+    }
+
+    /// What a name that matches holds, with `NAME_END` after it.
+    pub(super) fn needs(&self) -> Needs {
+        let text = |text: &[u8], end| Needs::text(&format!("{}{end}", text.as_bstr()));
+        match self {
+            Self::Exact(name) => text(name, NAME_END),
+            Self::Stars { first, between, last } => Needs::all(
+                between.iter().map(|piece| text(piece.needle(), "")).chain([text(first, ""), text(last, NAME_END)]),
+            ),
+            Self::Regex(regex) => {
+                let parsed =
+                    regex_syntax::ParserBuilder::new().utf8(false).build().parse(&format!("{regex}{NAME_END}"));
+                parsed.as_ref().map(Needs::regex).unwrap_or_default()
+            }
+        }
     }
 
     #[inline]

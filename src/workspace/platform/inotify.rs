@@ -54,6 +54,7 @@ struct Inbox {
     folder: PathBuf,
     pending: AtomicBool,
     changes: Mutex<Changes>,
+    on_change: Box<dyn Fn() + Send + Sync>,
 }
 
 pub struct Watch {
@@ -69,13 +70,15 @@ impl Watcher {
     }
 
     /// `None` where events could be missing, or when our share of the user's watches is used up.
-    pub fn watch(self: &Arc<Self>, folder: &Path) -> Option<Watch> {
+    /// `on_change` is called whenever the watch comes to have changes.
+    pub fn watch(self: &Arc<Self>, folder: &Path, on_change: Box<dyn Fn() + Send + Sync>) -> Option<Watch> {
         if WATCHES.load(SeqCst) >= *MOST_WATCHES
             || !LOCAL_FILE_SYSTEMS.contains(&(rustix::fs::statfs(folder).ok()?.f_type as u32))
         {
             return None;
         }
-        let inbox = Arc::new(Inbox { folder: folder.into(), pending: false.into(), changes: Mutex::default() });
+        let inbox =
+            Arc::new(Inbox { folder: folder.into(), pending: false.into(), changes: Mutex::default(), on_change });
         let mut inboxes = self.inboxes.lock();
         let descriptor = inotify::add_watch(&self.fd, folder, EVENTS).ok()?;
         inboxes.entry(descriptor).or_default().push(inbox.clone());
@@ -124,7 +127,9 @@ impl Inbox {
     /// False when the name had to be dropped.
     fn deliver(&self, name: &[u8], flags: ReadFlags) -> bool {
         let mut changes = self.changes.lock();
-        self.pending.store(true, SeqCst);
+        if !self.pending.swap(true, SeqCst) {
+            (self.on_change)();
+        }
         if changes.len() >= NAMES_KEPT && !changes.contains_key(name) {
             return false;
         }
@@ -174,9 +179,13 @@ impl Arrivals {
 }
 
 impl Watch {
+    pub fn has_changes(&self) -> bool {
+        self.inbox.pending.load(SeqCst)
+    }
+
     /// Takes what has been delivered, if anything has.
     pub fn changes(&self) -> Option<Changes> {
-        self.inbox.pending.load(SeqCst).then(|| {
+        self.has_changes().then(|| {
             let mut changes = self.inbox.changes.lock();
             self.inbox.pending.store(false, SeqCst);
             std::mem::take(&mut *changes)

@@ -169,7 +169,7 @@ mod unwatched {
             None
         }
 
-        pub fn watch(self: &Arc<Self>, _folder: &Path) -> Option<Watch> {
+        pub fn watch(self: &Arc<Self>, _folder: &Path, _on_change: Box<dyn Fn() + Send + Sync>) -> Option<Watch> {
             match **self {}
         }
 
@@ -183,6 +183,10 @@ mod unwatched {
     }
 
     impl Watch {
+        pub fn has_changes(&self) -> bool {
+            match *self {}
+        }
+
         pub fn changes(&self) -> Option<super::Changes> {
             match *self {}
         }

@@ -1,0 +1,160 @@
+//! The text of indexed files, block by block. Blocks that were read lately stay in memory, under a cap.
+//!
+//! A block is filed under its file's filter, so whatever outdates the filter puts the text out of reach.
+
+use std::{
+    fs::File,
+    io::{self, Read, Seek, SeekFrom},
+    path::{Path, PathBuf},
+    sync::{
+        Arc, LazyLock,
+        atomic::{AtomicUsize, Ordering::Relaxed},
+    },
+};
+
+use lru::LruCache;
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use super::{budget, filter::Filter, platform::Stamp};
+use crate::text::{self, LineEnds, Reader};
+
+/// A file that has to be decoded is one block, up to this size. A larger one is left to be streamed.
+const LARGEST_DECODED: u64 = 1 << 20;
+/// What an entry takes beside its text.
+const ENTRY_BYTES: usize = 160;
+
+static HELD: LazyLock<Mutex<Held>> = LazyLock::new(Mutex::default);
+
+struct Held {
+    /// By filter and block.
+    texts: LruCache<(u64, u32), Arc<Text>, FxBuildHasher>,
+    bytes: usize,
+}
+
+impl Default for Held {
+    fn default() -> Self {
+        Self { texts: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0 }
+    }
+}
+
+pub fn forget() {
+    *HELD.lock() = Held::default();
+}
+
+/// Whole lines, with line ends unified.
+pub struct Text {
+    pub bytes: Vec<u8>,
+    pub is_ascii: bool,
+}
+
+/// How much one search may push out of memory. One that reads more than fits would otherwise leave nothing of use.
+pub struct Allowance(AtomicUsize);
+
+impl Default for Allowance {
+    fn default() -> Self {
+        Self((budget::text_bytes() / 2).into())
+    }
+}
+
+/// The blocks of a file that can match.
+#[derive(Clone)]
+pub struct Blocks {
+    pub(super) filter: Arc<Filter>,
+    pub(super) wanted: Vec<u32>,
+}
+
+impl Blocks {
+    /// Whether `read` can be used. With `whole`, it must give all of the text at once.
+    pub fn are_readable(&self, whole: bool) -> bool {
+        let Filter { verbatim, malformed, binary, stamp, starts, .. } = &*self.filter;
+        if *verbatim {
+            !binary && (!whole || starts.is_empty())
+        } else {
+            !malformed && !binary && stamp.size <= LARGEST_DECODED
+        }
+    }
+
+    /// Whether the file is still as it was indexed. Two kinds of write raise no event to say otherwise.
+    pub fn are_current(&self, path: &Path) -> bool {
+        Stamp::of_path(path).is_some_and(|now| now.is_same(&self.filter.stamp))
+    }
+
+    /// Gives `take` each block, how many lines come before it, and whether the next one follows it directly, until it
+    /// returns false. Fails if the file has to be opened and has changed.
+    pub fn read(
+        &self,
+        path: impl Fn() -> PathBuf,
+        allowance: &Allowance,
+        mut take: impl FnMut(&Text, usize, bool) -> io::Result<bool>,
+    ) -> io::Result<()> {
+        let wanted = if self.filter.verbatim { &self.wanted[..] } else { &[0] };
+        let mut source = None;
+        for (at, &block) in wanted.iter().enumerate() {
+            let key = (self.filter.id, block);
+            let held = HELD.lock().texts.get(&key).cloned();
+            let text = match (held, &mut source) {
+                (Some(text), _) => text,
+                (None, Some(source)) => hold(key, self.load(source, block)?, allowance),
+                (None, None) => hold(key, self.load(source.insert(self.open(&path())?), block)?, allowance),
+            };
+            let lines_before = block.checked_sub(1).map_or(0, |before| self.filter.starts[before as usize].line);
+            if !take(&text, lines_before as usize, wanted.get(at + 1) == Some(&(block + 1)))? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the text into memory as far as there is room.
+    pub(super) fn remember(&self, path: &Path) {
+        if self.are_readable(false) {
+            _ = self.read(|| path.into(), &Allowance(0.into()), |_, _, _| Ok(true));
+        }
+    }
+
+    /// The file, and how far it has been read.
+    fn open(&self, path: &Path) -> io::Result<(File, u64)> {
+        let (file, metadata) = text::open(path)?;
+        let is_same = Stamp::of_file(&file, &metadata).is_some_and(|now| now.is_same(&self.filter.stamp));
+        if is_same { Ok((file, 0)) } else { Err(io::ErrorKind::InvalidData.into()) }
+    }
+
+    fn load(&self, (file, position): &mut (File, u64), block: u32) -> io::Result<Text> {
+        let Filter { verbatim, stamp, starts, .. } = &*self.filter;
+        let mut bytes = Vec::new();
+        if *verbatim {
+            let start = block.checked_sub(1).map_or(0, |before| starts[before as usize].byte.into());
+            let end = starts.get(block as usize).map_or(stamp.size, |next| next.byte.into());
+            if std::mem::replace(position, end) != start {
+                file.seek(SeekFrom::Start(start))?;
+            }
+            bytes.resize((end - start) as usize, 0);
+            file.read_exact(&mut bytes)?;
+        } else {
+            let mut reader = Reader::new(file.take(stamp.size), stamp.size, encoding_rs::UTF_8, LineEnds::Unify)?;
+            while let chunk @ [_, ..] = reader.chunk()? {
+                bytes.extend_from_slice(chunk);
+            }
+            bytes.shrink_to_fit();
+        }
+        Ok(Text { is_ascii: bytes.is_ascii(), bytes })
+    }
+}
+
+fn hold(key: (u64, u32), text: Text, Allowance(left): &Allowance) -> Arc<Text> {
+    let size = |text: &Text| text.bytes.len() + ENTRY_BYTES;
+    let (text, room) = (Arc::new(text), budget::text_bytes());
+    let mut held = HELD.lock();
+    let may_push_out = || left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size(&text))).is_ok();
+    if held.bytes + size(&text) <= room || may_push_out() {
+        held.bytes += size(&text);
+        held.bytes -= held.texts.put(key, text.clone()).map_or(0, |old| size(&old));
+        while held.bytes > room
+            && let Some((_, oldest)) = held.texts.pop_lru()
+        {
+            held.bytes -= size(&oldest);
+        }
+    }
+    text
+}
