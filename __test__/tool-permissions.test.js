@@ -107,6 +107,9 @@ for (const version of ["v1", "v2"]) {
         ["read", { path: "../outside/n.txt" }],
         ["glob", { pattern: `${outside}/*.txt` }],
         ["glob", { pattern: "docs/*.txt" }],
+        ["glob", { pattern: "*.none,docs" }],
+        ["glob", { pattern: "*.{a,b},../outside/*.txt" }],
+        ["glob", { pattern: "*[{].none,../outside/*.txt" }],
         ["glob", { pattern: "../../outside/*.txt", path: "src" }],
         ["grep", { pattern: "PASS", include: "../outside/*.txt" }],
         ["grep", { pattern: "PASS", path: "docs/*.txt" }],
@@ -118,6 +121,14 @@ for (const version of ["v1", "v2"]) {
         assert.match(output, /n\.txt/)
       }
       assert.deepEqual(found(await grep({ path: outside })), ["PASS outside"])
+    })
+
+    test("a search's own ask and the one for an outside folder come in the built-in's order", async () => {
+      const host = await open()
+      for (const [tool, args] of [["glob", { pattern: "docs/*.txt" }], ["grep", { pattern: "PASS", path: "docs" }]]) {
+        const order = (await host.call(tool, args)).asks.map(({ permission }) => permission)
+        assert.deepEqual(order, version === "v1" ? [tool, "external_directory"] : ["external_directory", tool])
+      }
     })
 
     test("approving a folder does not open a subfolder that has a stricter rule", async () => {

@@ -21,10 +21,11 @@ import * as web from "./web.js"
  * @property {Tool} tool
  * @property {unknown} args As the model gave them.
  * @property {any} context The host's tool context. It has `sessionID`, `messageID` and `agent` in both.
- * @property {object} request What the addon needs of the host: `host`, `directory`, `worktree`, `options`, `hostLimits`.
+ * @property {{ host: string, directory: string, worktree: string, options: unknown, hostLimits?: unknown }} request
+ *   What the addon needs of the host.
  * @property {AbortSignal} [signal]
  * @property {(ask: Ask) => Promise<unknown>} ask Rejects unless the host lets it through.
- * @property {() => Promise<Rule[]> | Rule[]} rules All rules of the agent and the session, in order.
+ * @property {() => Promise<Rule[]> | Rule[]} rules All rules of the agent and the session, in order. Never changed in place.
  * @property {(paths: string[]) => unknown} unseenInstructions
  * @property {(args: object) => Promise<Result>} [builtin] In v2, runs the tool that this one replaced.
  *
@@ -52,20 +53,16 @@ export function definitions(host, options) {
  * @param {string} name
  */
 export function covers(wildcard, name) {
-  if (!/[*?]/.test(wildcard)) return wildcard === name
+  if (wildcard === "*" || wildcard === name) return true
+  if (!wildcard.includes("*") && !wildcard.includes("?")) return false
   const source = wildcard.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("*", ".*").replaceAll("?", ".")
-  return wildcard === "*" || new RegExp(`^${source}$`, "s").test(name)
+  return new RegExp(`^${source}$`, "s").test(name)
 }
-
-/** @type {WeakMap<Call, Rule[]>} */
-const learned = new WeakMap()
 
 /** @param {Call} call */
 async function rules(call) {
   try {
-    const all = learned.get(call) ?? (await call.rules())
-    learned.set(call, all)
-    return all
+    return await call.rules()
   } catch (cause) {
     const reason = cause instanceof Error ? cause.message : JSON.stringify(cause)
     throw new Error(`Refused: cannot learn this agent's permission rules from OpenCode (${reason}).`, { cause })
@@ -83,8 +80,21 @@ async function obeyOwnRule(call) {
   await call.ask({ permission: id, patterns: ["*"], always: ["*"], metadata: {} })
 }
 
-/** @type {(name: string) => (call: Call) => Promise<Rule[]>} */
-const rulesFor = (name) => async (call) => (await rules(call)).filter(({ permission }) => covers(permission, name))
+/**
+ * The look-up for the rules of one permission. It picks them once from a list that an adapter gives again.
+ * @param {string} name
+ */
+function rulesFor(name) {
+  /** @type {WeakMap<Rule[], Omit<Rule, "permission">[]>} */
+  const picked = new WeakMap()
+  return async (/** @type {Call} */ call) => {
+    const all = await rules(call)
+    if (!picked.has(all)) {
+      picked.set(all, all.filter(({ permission }) => covers(permission, name)).map(({ pattern, action }) => ({ pattern, action })))
+    }
+    return picked.get(all)
+  }
+}
 
 /** @type {NonNullable<Extension["facts"]>} */
 const FACTS = {
@@ -104,18 +114,18 @@ async function steps(call, lookUps) {
   /** @type {Record<string, unknown>} */
   const facts = {}
   if (call.tool.id !== call.tool.permission) await obeyOwnRule(call)
-  const request = { ...call.request, tool: call.tool.name, args: call.args, granted, facts }
+  // Spelled out, since spreading objects would take a tenth of a warm search.
+  const { host, directory, worktree, options, hostLimits } = call.request
+  const request = { host, directory, worktree, options, hostLimits, tool: call.tool.name, args: call.args, granted, facts }
   for (;;) {
     const { done, wait } = await callAddon("tool", request, call.signal)
     if (done) return done
     // A rejection must reach the host as it is: its type decides whether the turn ends.
-    for (const { token, ...ask } of /** @type {Ask[]} */ (wait.asks)) {
-      await call.ask(ask)
-      granted.push({ permission: ask.permission, patterns: ask.patterns, token })
+    for (const { permission, patterns, always, metadata, token } of /** @type {Ask[]} */ (wait.asks)) {
+      await call.ask({ permission, patterns, always, metadata })
+      granted.push({ permission, patterns, token })
     }
-    for (const [name, argument] of Object.entries(wait.needs)) {
-      facts[name] = (await lookUps[name](call, argument)) ?? null
-    }
+    for (const name in wait.needs) facts[name] = (await lookUps[name](call, wait.needs[name])) ?? null
   }
 }
 

@@ -4,7 +4,7 @@ import { Recent, claim, connect, covers, definitions } from "./tools.js"
 
 /** @import { Rule, Tool } from "./tools.js" */
 
-/** v1 overwrites `metadata.truncated` of a plugin's tool, so the true value travels under this key. */
+/** v1 overwrites `metadata.truncated` of a plugin's tool, so a true one also travels under this key. */
 const TRUNCATED = Symbol("truncated")
 
 /**
@@ -52,9 +52,9 @@ export async function server(input, options) {
           configured: config.instructions?.map((/** @type {string} */ glob) => glob.replace(/^~(?=\/)/, homedir)),
         }),
       })
-      const files = attachments.map(({ mime, url }) => ({ type: "file", mime, url }))
-      const result = { output, title, metadata: { ...metadata, [TRUNCATED]: metadata.truncated } }
-      return files.length ? { ...result, attachments: files } : result
+      if (metadata.truncated) Object.assign(metadata, { [TRUNCATED]: true })
+      if (!attachments.length) return { output, title, metadata }
+      return { output, title, metadata, attachments: attachments.map(({ mime, url }) => ({ type: "file", mime, url })) }
     },
   })
 
@@ -72,17 +72,18 @@ export async function server(input, options) {
     },
     "tool.execute.after"(_call, output) {
       if (!output?.metadata || !(TRUNCATED in output.metadata)) return
-      output.metadata.truncated ||= output.metadata[TRUNCATED] === true
+      output.metadata.truncated = true
       delete output.metadata[TRUNCATED]
     },
   }
   const all = [own, ...hooks]
-  const merged = all.flatMap(Object.keys).map((name) => [
-    name,
-    async (/** @type {unknown[]} */ ...args) => {
-      for (const set of all) await set[name]?.(...args)
-    },
-  ])
+  const merged = all.flatMap(Object.keys).map((name) => {
+    const handlers = all.flatMap((set) => set[name] ?? [])
+    const hook = async (/** @type {unknown[]} */ ...args) => {
+      for (const handler of handlers) await handler(...args)
+    }
+    return [name, hook]
+  })
   return {
     ...Object.fromEntries(merged),
     get tool() {
@@ -138,7 +139,8 @@ function trackRules(client) {
       }
       const rules = named()
       if (!Array.isArray(rules)) throw new Error(`it lists none for the agent ${agent}`)
-      return [...rules, ...(sessions.get(sessionID) ?? [])]
+      const own = sessions.get(sessionID) ?? []
+      return own.length ? rules.concat(own) : rules
     },
   }
 }

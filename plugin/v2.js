@@ -29,6 +29,8 @@ export async function setup(ctx) {
     async execute(args, context) {
       const { sessionID, agent, messageID, id } = context
       const source = { type: "tool", messageID, id }
+      /** @type {Promise<Rule[]> | undefined} */
+      let learned
       const { output, metadata, attachments, extra } = await run({
         tool,
         args,
@@ -37,7 +39,7 @@ export async function setup(ctx) {
         signal: context.signal,
         ask: ({ permission: action, patterns: resources, always: save, metadata }) =>
           ctx.permission.assert({ sessionID, agent, action, resources, save, source, ...(metadata && { metadata }) }),
-        rules: () => rules(ctx, context),
+        rules: () => (learned ??= rules(ctx, context)),
         unseenInstructions: async (paths) => ({ paths: claim(context, paths, await loadedInstructions(ctx, context)) }),
         builtin: replaced && (async (input) => fromBuiltin(await replaced.execute(input, context))),
       })

@@ -40,7 +40,10 @@ export async function fakeHost(version, settings) {
       await onAsk?.(request)
     }
     const ids = { sessionID: "session", messageID: `message-${++calls}`, agent: "build", id: `call-${calls}` }
-    return { ...(await execute(id, args, { ...ids, ...context }, ask)), asks, prompts }
+    const result = await execute(id, args, Object.assign(ids, context), ask)
+    result.asks = asks
+    result.prompts = prompts
+    return result
   }
   return { call, ...rest }
 }
@@ -60,11 +63,14 @@ async function v1({ directory, worktree, options, config = {}, client }, rules) 
     await hooks["tool.definition"]({ toolID }, output)
     tools[toolID] = { description, parameters: output.jsonSchema }
   }
-  async function execute(tool, args, { signal, ...context }, ask) {
-    const result = await registered[tool].execute(args, { directory, worktree, messages: [], abort: signal, ask, ...context })
+  // The benchmark times calls through this, so it copies no more than it must.
+  async function execute(tool, args, given, ask) {
+    const context = Object.assign({ directory, worktree, messages: [], abort: given.signal, ask }, given)
+    const result = await registered[tool].execute(args, context)
     result.metadata.truncated = false
     await hooks["tool.execute.after"]({ tool }, result)
-    return { attachments: [], ...result }
+    result.attachments ??= []
+    return result
   }
   return { execute, tools, hooks }
 }

@@ -73,13 +73,18 @@ impl Args {
         }
     }
 
+    /// A call has few arguments and a tool asks for dozens, so a scan beats hashing each name.
+    fn value(&self, name: &str) -> Option<&Value> {
+        self.values.iter().find(|(known, _)| *known == name).map(|(_, value)| value)
+    }
+
     /// `None` if it was not given. A `Choice` becomes any enum that spells its values the same way.
     pub fn get<T: DeserializeOwned>(&self, name: &str) -> Option<T> {
-        T::deserialize(self.values.get(name)?).ok()
+        T::deserialize(self.value(name)?).ok()
     }
 
     pub fn text(&self, name: &str) -> Option<&str> {
-        self.values.get(name)?.as_str()
+        self.value(name)?.as_str()
     }
 
     pub fn list(&self, name: &str) -> Vec<String> {
@@ -170,6 +175,9 @@ fn understand(param: &Param, value: &Value, directory: &Path) -> Result<Option<V
         Some([only]) => only,
         _ => value,
     };
+    if let (Kind::Verbatim | Kind::Text, Value::String(_)) | (Kind::Flag, Value::Bool(_)) = (param.kind, value) {
+        return Ok(Some(value.clone()));
+    }
     let word = text(value).unwrap_or_default().trim().to_lowercase();
     Ok(Some(match param.kind {
         Kind::Flag => match word.as_str() {

@@ -150,11 +150,7 @@ impl Call {
 
     /// Goes on only once the host has let all of `asks` through and every fact in `needs` is known.
     pub fn require(&self, mut asks: Vec<Ask>, needs: &[(&str, Value)]) -> Flow<()> {
-        asks.retain(|ask| {
-            !self.granted.iter().any(|granted| {
-                (&granted.permission, &granted.patterns, &granted.token) == (&ask.permission, &ask.patterns, &ask.token)
-            })
-        });
+        asks.retain(|ask| !self.is_granted(ask));
         // Both hosts let an empty list through, even where the permission is denied.
         if let Some(ask) = asks.iter().find(|ask| ask.patterns.is_empty()) {
             return Err(Error::new(Code::Internal, format!("An ask for {} names nothing.", ask.permission)).into());
@@ -162,6 +158,12 @@ impl Call {
         let unknown = needs.iter().filter(|(name, _)| !self.facts.contains_key(*name));
         let needs: Map<_, _> = unknown.map(|(name, argument)| (name.to_string(), argument.clone())).collect();
         if asks.is_empty() && needs.is_empty() { Ok(()) } else { Err(Stop::Wait(Wanted { asks, needs })) }
+    }
+
+    pub(super) fn is_granted(&self, ask: &Ask) -> bool {
+        self.granted.iter().any(|granted| {
+            (&granted.permission, &granted.patterns, &granted.token) == (&ask.permission, &ask.patterns, &ask.token)
+        })
     }
 
     /// What the plugin's function `facts[name]` returns for `argument`. It is looked up once in a call.

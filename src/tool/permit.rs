@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Ask, Call, Flow, project::slashes};
 use crate::{
+    error::Result,
     render::Host,
     workspace::{self, Access, Location, Rule, ScopeOptions, Wildcards},
 };
@@ -118,7 +119,8 @@ impl Call {
         if self.asks_outside_first(ask) && !starts_in_directory(scope) {
             return Ok(());
         }
-        self.require(vec![ask.clone()], &[(READ_RULES, Value::Null)])
+        let asks = Vec::from_iter((!self.is_granted(ask)).then(|| ask.clone()));
+        self.require(asks, &[(READ_RULES, Value::Null)])
     }
 
     /// `announce`, then `search_access` on the pool.
@@ -130,7 +132,7 @@ impl Call {
 
     /// Raises `ask` and every other ask that a search of the content of `scope` needs, and says what it may see.
     pub fn search_access(&self, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
-        let locations = workspace::locations(scope)?;
+        let locations = self.locations(scope)?;
         let approved = self.enter(ask, &locations, &[(READ_RULES, Value::Null)])?;
         let rules = ReadRules::of(self)?;
         let (mut patterns, mut granted) = (Vec::new(), Vec::new());
@@ -154,9 +156,18 @@ impl Call {
     /// As `search_access`, for a walk that looks at names alone. Only a `deny` hides a name: an agent that may ask to
     /// read `.env` has to be able to find it.
     pub fn listing_access(&self, ask: Ask, scope: &ScopeOptions) -> Flow<Access> {
-        let approved = self.enter(ask, &workspace::locations(scope)?, &[(READ_RULES, Value::Null)])?;
+        let approved = self.enter(ask, &self.locations(scope)?, &[(READ_RULES, Value::Null)])?;
         let rules = self.fact(READ_RULES, Value::Null)?;
         approved.confine(self, access(self, rules, is_not_denied), is_not_denied)
+    }
+
+    /// Spares the commonest calls compiling their globs twice.
+    fn locations(&self, scope: &ScopeOptions) -> Result<Vec<Location>> {
+        if !starts_in_directory(scope) {
+            return workspace::locations(scope);
+        }
+        let (path, real) = (self.project.directory.clone(), self.project.real_folders()[0].clone());
+        Ok(vec![Location { path, real, is_dir: true, named: true }])
     }
 
     /// The order of the built-in that the tool replaces.
@@ -209,9 +220,24 @@ impl Call {
     }
 }
 
-/// Whether the spelling alone shows that the walk starts nowhere else. A wrong yes would only change the order of asks.
+/// Whether the spelling alone shows that a walk starts in the working directory and nowhere else.
 fn starts_in_directory(scope: &ScopeOptions) -> bool {
-    scope.paths.is_empty() && scope.pattern.iter().chain(&scope.globs).all(|glob| glob.starts_with(['*', '!']))
+    scope.paths.is_empty() && scope.pattern.iter().chain(&scope.globs).all(|glob| is_one_floating_glob(glob))
+}
+
+/// It starts with a star, and has nothing that could make it a list, whose other members might start elsewhere.
+fn is_one_floating_glob(glob: &str) -> bool {
+    let has_class = glob.contains('[');
+    let mut depth = 0;
+    let is_harmless = |byte: u8| {
+        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        match byte {
+            b'{' | b'}' => !has_class && depth >= 0,
+            b',' => depth > 0,
+            _ => byte.is_ascii_alphanumeric() || b"*?[]._-/".contains(&byte),
+        }
+    };
+    glob.starts_with('*') && glob.bytes().all(is_harmless)
 }
 
 fn distinct(mut patterns: Vec<String>) -> Vec<String> {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use super::wild::{Wild, class_length};
+use super::wild::class_length;
 
 const LONGEST: usize = 32 << 10;
 const MOST_ALTERNATIVES: usize = 1024;
@@ -25,7 +25,7 @@ pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
         return Err(format!("it is longer than {LONGEST} bytes"));
     }
     let mut spelled = Spelled::default();
-    if !lenient {
+    if !lenient || typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*?._-/".contains(&byte)) {
         expand(typed, false, &mut spelled.globs)?;
         return Ok(spelled);
     }
@@ -189,9 +189,9 @@ fn with_literal_brackets(text: &str, brackets: &mut Vec<String>) -> String {
         let group = &text[at..at + length];
         let literal: String = group.chars().flat_map(|c| ['\\', c]).collect();
         // Each group doubles the globs, and no router nests this deep.
-        let reading = match Wild::glob(group) {
-            Ok(_) if brackets.len() >= 6 || group.starts_with("[!") || group.starts_with("[^") => continue,
-            Ok(_) if !doubled && !group.starts_with("[...") => format!("{{{group},{literal}}}"),
+        let reading = match has_no_backward_range(group) {
+            true if brackets.len() >= 6 || group.starts_with("[!") || group.starts_with("[^") => continue,
+            true if !doubled && !group.starts_with("[...") => format!("{{{group},{literal}}}"),
             _ => literal,
         };
         out += &text[std::mem::replace(&mut done, at + length)..at];
@@ -201,4 +201,11 @@ fn with_literal_brackets(text: &str, brackets: &mut Vec<String>) -> String {
         }
     }
     out + &text[done..]
+}
+
+/// `[opt-in]` is no class, since t comes after i.
+fn has_no_backward_range(group: &str) -> bool {
+    let inside = &group[1..group.len() - 1];
+    let members: Vec<_> = inside.strip_prefix(['!', '^']).unwrap_or(inside).chars().collect();
+    members.windows(3).all(|run| run[1] != '-' || run[0] <= run[2])
 }
