@@ -55,6 +55,27 @@ test("a large file is read only as far as the page", async () => {
   assert.deepEqual([tail.lines, tail.total], [["line 999999", "line 1000000"], 1_000_000])
 })
 
+test("a far page of a large file has the right lines, however the file was saved", async () => {
+  const rng = random(9)
+  const all = Array.from({ length: 60_000 }, (_, n) => `${n + 1} ${"é".repeat(n % 20_000 === 7 ? 300_000 : rng.int(20))}`)
+  const saved = [all.join("\n"), `\uFEFF${all.join("\r\n")}\r\n`, all.join("\r"), Buffer.from(`\uFEFF${all.join("\n")}\n`, "utf16le")]
+  for (const content of saved) {
+    const cwd = tree({ f: content })
+    for (const offset of [2, 9, 20_009, 59_999, 60_000, -1, -30_000, ...Array.from({ length: 20 }, () => 1 + rng.int(60_000))]) {
+      const page = await read({ cwd, path: "f", offset, limit: 2, maxBytes: 1e6 })
+      const from = offset < 0 ? all.length + offset : offset - 1
+      assert.deepEqual([page.offset, page.lines, page.total ?? 60_000], [from + 1, all.slice(from, from + 2), 60_000], `offset ${offset}`)
+    }
+    await assert.rejects(read({ cwd, path: "f", offset: 60_001 }), /has 60000 lines/)
+  }
+})
+
+test("lines that end exactly where a large file's blocks do keep their numbers", async () => {
+  const line = (number) => String(number).padStart(63)
+  const cwd = tree({ f: Array.from({ length: 5 * 4096 }, (_, n) => `${line(n + 1)}\n`).join("") })
+  for (const offset of [4095, 4096, 4097, 4098, 5 * 4096]) assert.deepEqual((await read({ cwd, path: "f", offset, limit: 1 })).lines, [line(offset)])
+})
+
 test("text is readable however it was saved, and its encoding is named", async () => {
   for (const content of ["\uFEFFé\nb", "é\r\nb\r\n", "é\rb\r"]) {
     const { lines, notes } = await open(content)

@@ -56,6 +56,7 @@ for (const version of ["v1", "v2"]) {
         "getUserById(|absent": [10],
         "*User*": [10],
         "get*Id": [10],
+        "arr[\\w{1} + \\d{1,2}]": [1],
         "\\h+fallback": [10],
         "[[:<:]]fallback": [10],
         "r\u00e9sum\u00e9": [11],

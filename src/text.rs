@@ -3,7 +3,7 @@
 use std::{
     cell::Cell,
     fs::{File, Metadata, OpenOptions},
-    io::{self, Read},
+    io::{self, Read, Seek, SeekFrom},
     path::Path,
 };
 
@@ -253,6 +253,21 @@ impl<R: Read> Reader<R> {
             read = next;
         }
         self.end = write;
+    }
+}
+
+impl<R: Read + Seek> Reader<R> {
+    /// The text has a line for each byte LF in the source, and decoding can start after any of them.
+    pub fn can_jump(&self) -> bool {
+        !self.binary && self.encoding() == UTF_8 && !self.lone_cr_ends_line
+    }
+
+    /// Goes on from `position`, which must follow an LF in a source that `can_jump`.
+    pub fn jump(&mut self, position: u64) -> io::Result<()> {
+        self.taken = self.source.seek(SeekFrom::Start(position))?;
+        self.decoder = UTF_8.new_decoder_without_bom_handling();
+        (self.start, self.end, self.done, self.held_cr) = (0, 0, false, false);
+        Ok(())
     }
 }
 

@@ -36,7 +36,7 @@ pub fn readings(options: &GrepOptions) -> Vec<Reading> {
     let mut readings = Vec::new();
     let mut add = |mut spec: Spec, how: Option<String>| {
         let mut said = how.map(|how| format!("{because}, so it was read {how}."));
-        if !spec.multiline && (spec.regex.contains('\n') || spec.regex.contains('\\')) && spec.has_newline() {
+        if !spec.multiline && may_hold_newline(&spec.regex) && spec.has_newline() {
             spec.multiline = true;
             let across = "The pattern holds a line end, so it was matched with `multiline: true`.";
             said = Some(said.map_or_else(|| across.into(), |said| format!("{said} {across}")));
@@ -93,6 +93,11 @@ fn fault(regex: &str) -> Option<String> {
 
 fn compiles(regex: &str) -> bool {
     fault(regex).is_none()
+}
+
+/// Spares most patterns a parse.
+fn may_hold_newline(regex: &str) -> bool {
+    regex.contains('\n') || tokens(regex).any(|token| matches!(token, r"\n" | r"\x" | r"\u" | r"\U" | r"\R"))
 }
 
 /// It has a way to say "anything at all", or allows for space just where code is often wrapped.
@@ -169,6 +174,7 @@ fn rewrites(typed: &str) -> Vec<String> {
         rewrites.push(words.replace('*', r"\w*"));
     }
     rewrites.retain(|regex| regex != typed);
+    rewrites.dedup();
     rewrites
 }
 
@@ -209,18 +215,35 @@ fn branches(text: &str) -> Vec<String> {
     branches
 }
 
-/// Makes punctuation literal, but keeps escapes, `.*` and the repetition of an escape such as `\s+`.
+/// Makes punctuation literal, but keeps escapes, `.*` and the repetition of an escape such as `\s+` or `\d{4}`.
 fn as_code(branch: &str) -> String {
     let tokens: Vec<_> = tokens(branch).collect();
     let is_class = |token: &str| matches!(token, "." | r"\s" | r"\S" | r"\w" | r"\W" | r"\d");
-    let spelled = tokens.iter().enumerate().map(|(at, &token)| match token {
-        "." => token.to_owned(),
-        "*" | "+" | "?" if at > 0 && is_class(tokens[at - 1]) => token.to_owned(),
-        "^" if at == 0 => token.to_owned(),
-        _ if token.starts_with('\\') && compiles(token) => token.to_owned(),
-        _ => escape(token),
-    });
-    spelled.collect()
+    let is_digit = |token: &&&str| token.bytes().all(|byte| byte.is_ascii_digit() || byte == b',');
+    // Where a count that starts at `at` ends.
+    let count_end = |at: usize| {
+        let end = at + 1 + tokens[at + 1..].iter().take_while(is_digit).count();
+        (end > at + 1 && tokens.get(end) == Some(&"}")).then_some(end)
+    };
+    let (mut regex, mut kept_to) = (String::new(), None);
+    for (at, &token) in tokens.iter().enumerate() {
+        let repeats = at > 0 && is_class(tokens[at - 1]);
+        if token == "{" && repeats {
+            kept_to = count_end(at);
+        }
+        let is_kept = match token {
+            _ if Some(at) <= kept_to => true,
+            // The last four are special only inside a class.
+            "." | "-" | "#" | "&" | "~" => true,
+            "*" | "+" | "?" => repeats,
+            "^" => at == 0,
+            _ => token.strip_prefix('\\').is_some_and(|escaped| {
+                is_class(token) || escaped.starts_with(regex_syntax::is_meta_character) || compiles(token)
+            }),
+        };
+        if is_kept { regex += token } else { regex_syntax::escape_into(token, &mut regex) }
+    }
+    regex
 }
 
 /// Escapes just the characters that keep it from compiling.

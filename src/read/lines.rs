@@ -1,7 +1,7 @@
 //! A page of lines, within a line and byte budget, in memory that does not grow with the file or its lines.
 
 use std::{
-    io::{self, Read},
+    io::{self, Read, Seek},
     path::Path,
 };
 
@@ -9,7 +9,7 @@ use bstr::ByteSlice;
 use encoding_rs::UTF_8;
 use memchr::{memchr, memchr_iter};
 
-use super::{Next, ReadOptions, Span, out_of_range};
+use super::{Next, ReadOptions, Span, out_of_range, skip::Mark};
 use crate::{
     cancel::Cancel,
     error::{Code, Error, Result},
@@ -20,9 +20,11 @@ use crate::{
 /// The lines after a page are counted only if no more than this is left to read.
 const COUNTED_BYTES: u64 = 4 << 20;
 
-pub fn page<R: Read>(
+/// Reading starts at the last of `marks` before the page.
+pub fn page<R: Read + Seek>(
     path: &Path,
     open: impl Fn() -> io::Result<Reader<R>>,
+    marks: &[Mark],
     options: &ReadOptions,
     notes: &mut Vec<Note>,
     cancel: &Cancel,
@@ -33,6 +35,10 @@ pub fn page<R: Read>(
         if reader.binary {
             let hint = "If it is UTF-16 text with no BOM, set `encoding`.";
             return Err(Error::new(Code::NotText, format!("Cannot read binary file: {}\n{hint}", path.display())));
+        }
+        if let Some(mark) = marks.iter().rfind(|mark| mark.lines_before < pager.first) {
+            reader.jump(mark.position).map_err(failed)?;
+            pager.line = mark.lines_before + 1;
         }
         while !pager.at_end && (pager.next.is_none() || reader.unread() <= COUNTED_BYTES) {
             cancel.check()?;

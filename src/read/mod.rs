@@ -5,6 +5,7 @@ mod lines;
 mod media;
 mod notebook;
 mod options;
+mod skip;
 
 use std::{
     fs::File,
@@ -92,12 +93,16 @@ fn file(path: &Path, options: &ReadOptions, notes: &mut Vec<Note>, cancel: &Canc
     if options.encoding.is_none() && path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("ipynb")) {
         let cells = notebook::cells(open(UTF_8).map_err(failed)?, notes, cancel);
         if let Some(cells) = cells {
-            let open = || Reader::new(cells.as_bytes(), cells.len() as u64, UTF_8, LineEnds::Unify);
-            let (lines, span) = lines::page(path, open, options, notes, cancel)?;
+            let open = || Reader::new(io::Cursor::new(&cells), cells.len() as u64, UTF_8, LineEnds::Unify);
+            let (lines, span) = lines::page(path, open, &[], options, notes, cancel)?;
             return Ok(Content::Notebook { lines, span });
         }
     }
-    let (lines, span) = lines::page(path, || open(encoding), options, notes, cancel)?;
+    let mut marks = Vec::new();
+    if skip::is_worthwhile(size, options.offset) && open(encoding).is_ok_and(|reader| reader.can_jump()) {
+        marks = skip::marks(&file, size, usize::try_from(options.offset).unwrap_or(usize::MAX), cancel);
+    }
+    let (lines, span) = lines::page(path, || open(encoding), &marks, options, notes, cancel)?;
     if size > 0 && media::is_promised_by(path) {
         notes
             .push(Note::new("not-media", "Shown as text: the content is not the image or PDF that the name suggests."));

@@ -115,10 +115,10 @@ fn run(call: &Call, cancel: &Cancel) -> Flow<Output> {
     let as_given = call.host == Host::V2 && !is_repaired;
     let shown = if as_given { options.path.clone() } else { location.path.to_string_lossy().into_owned() };
     let reminder = instructions.reminder(call);
-    let (text, result) = page(call, options, &shown, call.budget.without(&reminder), cancel)?;
+    let (text, mut result) = page(call, options, &shown, call.budget.without(&reminder), cancel)?;
 
     let mut output = Output {
-        metadata: metadata(call.host, &result, &text),
+        metadata: metadata(call.host, &mut result, &text),
         output: text + &reminder,
         title: call.project.title(&location.path),
         extra: instructions.message(call),
@@ -175,11 +175,12 @@ fn page(
     }
 }
 
-fn metadata(host: Host, result: &ReadResult, text: &str) -> Value {
+/// Takes the lines out of `result`. `json!` would copy a page each time that it wraps it.
+fn metadata(host: Host, result: &mut ReadResult, text: &str) -> Value {
     const PREVIEW_LINES: usize = 20;
-    let (lines, span) = match &result.content {
-        Content::Text { lines, span } | Content::Notebook { lines, span } => (lines, span),
-        Content::Directory { entries, span } => (entries, span),
+    let (lines, span) = match &mut result.content {
+        Content::Text { lines, span } | Content::Notebook { lines, span } => (std::mem::take(lines), *span),
+        Content::Directory { entries, span } => (std::mem::take(entries), *span),
         Content::Media { .. } if host == Host::V1 => return json!({ "preview": text, "truncated": false }),
         Content::Media { .. } => return json!({ "truncated": false }),
     };
@@ -189,15 +190,19 @@ fn metadata(host: Host, result: &ReadResult, text: &str) -> Value {
     }
     let last = (span.offset + lines.len()).saturating_sub(1);
     let (path, total) = (&result.path, span.total.unwrap_or(last));
-    let display = match result.content {
-        Content::Directory { .. } => json!({
-            "type": "directory", "path": path, "entries": lines,
-            "offset": span.offset, "totalEntries": total, "truncated": truncated,
-        }),
-        _ => json!({
-            "type": "file", "path": path, "text": lines.join("\n"),
+    let mut metadata = json!({ "preview": lines[..lines.len().min(PREVIEW_LINES)].join("\n"), "truncated": truncated });
+    let display = &mut metadata["display"];
+    if let Content::Directory { .. } = result.content {
+        *display = json!({
+            "type": "directory", "path": path, "offset": span.offset, "totalEntries": total, "truncated": truncated,
+        });
+        display["entries"] = lines.into();
+    } else {
+        *display = json!({
+            "type": "file", "path": path,
             "lineStart": span.offset, "lineEnd": last, "totalLines": total, "truncated": truncated,
-        }),
-    };
-    json!({ "preview": lines[..lines.len().min(PREVIEW_LINES)].join("\n"), "truncated": truncated, "display": display })
+        });
+        display["text"] = lines.join("\n").into();
+    }
+    metadata
 }
