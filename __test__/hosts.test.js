@@ -159,7 +159,9 @@ for (const version of HOSTS) {
       const explore = await host.session([grep("send"), { tool: "ast_grep_search", args: { pattern: "send($A)" } }], { agent: "explore", directory: own.directory })
       const ours = ["ast_grep_edit", "ast_grep_search", "glob", "grep", "read", version === "v1" ? "web-search" : "websearch"]
       assert.deepEqual(ours.filter((id) => !explore.tools[id]), ["ast_grep_edit"])
-      for (const { text } of explore.results) assert.deepEqual(text.match(/send\(\d\)/g), ["send(1)"])
+      // v1 gives explore a catch-all read rule, so its own read tool opens .env with no prompt too.
+      const readable = version === "v1" ? ["send(2)", "send(1)"] : ["send(1)"]
+      for (const { text } of explore.results) assert.deepEqual(text.match(/send\(\d\)/g), readable)
 
       const edit = { tool: "ast_grep_edit", args: { pattern: "send($A)", rewrite: "post($A)", apply: true } }
       const plan = await host.session([edit], { agent: "plan", directory: own.directory })
