@@ -161,7 +161,7 @@ for (const version of HOSTS) {
       assert.deepEqual(ours.filter((id) => !explore.tools[id]), ["ast_grep_edit"])
       // v1 gives explore a catch-all read rule, so its own read tool opens .env with no prompt too.
       const readable = version === "v1" ? ["send(2)", "send(1)"] : ["send(1)"]
-      for (const { text } of explore.results) assert.deepEqual(text.match(/send\(\d\)/g), readable)
+      assert.deepEqual(explore.results.map(({ text }) => text.match(/send\(\d\)/g)), [readable, ["send(1)"]])
 
       const edit = { tool: "ast_grep_edit", args: { pattern: "send($A)", rewrite: "post($A)", apply: true } }
       const plan = await host.session([edit], { agent: "plan", directory: own.directory })
