@@ -15,6 +15,12 @@ function rows(title, table, options) {
           if (typeof wanted === "string") assert.deepEqual([text, reasons], [wanted, []])
           else assert.match(`${text === source ? reasons : text}`, wanted)
         }
+        if (extension !== "js" || /^(import|\uFEFF)|export|\n/.test(source + replacement) || options) return
+        // In a body, only the code nearest to the match is parsed again.
+        const inBody = (code) => `outer = () => { before(); ${code}\n}\n`
+        const { text, skipped } = await rewrite("a.js", inBody(source), pattern, replacement)
+        if (typeof wanted === "string") assert.deepEqual([text, skipped], [inBody(wanted), []])
+        else assert.match(`${text === inBody(source) ? skipped.map(({ reason }) => reason) : text}`, wanted)
       })
     }
   })
@@ -210,6 +216,15 @@ test("one skipped match leaves the others to go through, far apart in a file tha
   const { text, replacements, skipped } = await rewrite("a.js", source, "debug($A)", "")
   assert.equal(text, source.replace("debug(1);\n", "").replace("debug(3);\n", ""))
   assert.deepEqual([replacements, skipped.map(({ line }) => line)], [2, [22]])
+})
+
+test("matches in sound code are repaired or skipped one by one, whatever errors lie around it", async () => {
+  const body = (first, second) => `function f() {\n  g(${first});\n  return !${second};\n}\nlet = = 1;\n`
+  const [source, wanted] = [body("twice(a + b)", "twice(c)"), body("(a + b) * 2", "(c * 2)")]
+  const { text, skipped } = await rewrite("a.js", source.repeat(3), "twice($A)", "$A * 2")
+  assert.deepEqual([text, skipped], [wanted.repeat(3), []])
+  const unsafe = await rewrite("a.js", "function f() { if (x) debug(1); save(); }\nfunction g() { debug(2); }\nlet = = 1;", "debug($A)", "")
+  assert.deepEqual([unsafe.replacements, unsafe.skipped.map(({ line }) => line)], [1, [1]])
 })
 
 test("a match that overlaps what another spells is reported", async () => {

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use crate::ast::tree::Node;
 
-/// The ascending ranges to cut. `edits` are ascending and do not overlap.
+/// The ascending ranges to cut within `root`. `edits` are ascending and do not overlap.
 pub fn cuts(root: Node, edits: &[Range<usize>]) -> Vec<Range<usize>> {
     let mut cuts = Vec::new();
     visit(root, edits, &mut cuts);

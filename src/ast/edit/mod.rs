@@ -9,6 +9,7 @@ mod diff;
 mod excerpt;
 mod gap;
 mod indent;
+mod island;
 mod layout;
 mod pen;
 mod quirks;

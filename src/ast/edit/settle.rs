@@ -1,21 +1,24 @@
 //! Decides which matches of one tree are rewritten, repairing those that would change meaning as written.
 
-use std::{cell::OnceCell, ops::Range};
+use std::{cell::OnceCell, collections::BTreeMap, ops::Range};
 
 use super::{
-    excerpt,
+    excerpt, island,
     recipe::Recipe,
     step::{Fill, Planner, Repairs, Step},
-    verify::{Fault, verify},
+    verify::{Fault, verify, verify_island},
     write::{Sheet, Writer},
 };
 use crate::{
     ast::{
         scan::Unit,
-        tree::{Trees, Unparsed},
+        tree::{self, Node, Trees, Unparsed},
     },
     cancel::Cancel,
 };
+
+/// Steps that fail together are split into this many parts.
+const WAYS: usize = 4;
 
 #[derive(Default)]
 pub struct Settled {
@@ -74,34 +77,54 @@ struct Judge<'j, 'a> {
 }
 
 impl Judge<'_, '_> {
-    /// The steps that can be taken together.
+    /// The steps that can be taken together. Those of one island cannot affect those of another, or of none.
     fn choose(&mut self) -> Vec<usize> {
         let all: Vec<_> = (0..self.steps.len()).collect();
-        if all.is_empty() || self.trial(&all).is_ok() {
-            return all;
+        let mut groups: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
+        for nest in self.nests(&all).into_iter().take_while(|_| !self.cancel.is_stopped()) {
+            let island = island::around(self.sheet.syntax.root(), &self.span(nest));
+            groups.entry(island.map(|island| island.id)).or_default().extend(nest);
         }
-        let mut sound = Vec::new();
-        for nest in self.nests(&all) {
-            if nest.len() > 1 && nest.len() < all.len() && self.trial(nest).is_ok() {
-                sound.extend(nest);
+        let mut chosen = Vec::new();
+        for group in groups.into_values().take_while(|_| !self.cancel.is_stopped()) {
+            if self.trial(&group).is_ok() {
+                chosen.extend(group);
                 continue;
             }
-            // Inner ones first, so that each is judged with what its captures will hold.
-            let mut inner: Vec<usize> = Vec::new();
-            for &index in nest.iter().rev().take_while(|_| !self.cancel.is_stopped()) {
-                let end = self.steps[index].span.end;
-                let held = inner.iter().rev().copied().take_while(|&other| self.steps[other].span.start < end);
-                let active: Vec<_> = std::iter::once(index).chain(held).collect();
-                match self.repair(&active) {
-                    Ok(()) => inner.push(index),
-                    Err(fault) => self.skip(index, fault),
-                }
-            }
-            sound.extend(inner.into_iter().rev());
+            let (mut sound, mut admitted) = (Vec::new(), Vec::new());
+            self.sift(&self.nests(&group), &mut sound);
+            self.admit(&self.nests(&sound), &mut admitted);
+            chosen.extend(admitted);
         }
-        let mut admitted = Vec::new();
-        self.admit(&self.nests(&sound), &mut admitted);
-        admitted
+        chosen.sort_unstable();
+        chosen
+    }
+
+    /// Of `nests` that fail together, adds the steps that are sound, or can be repaired, when their nest is alone.
+    fn sift(&mut self, nests: &[&[usize]], sound: &mut Vec<usize>) {
+        let [nest] = nests else {
+            for part in nests.chunks(nests.len().div_ceil(WAYS)).take_while(|_| !self.cancel.is_stopped()) {
+                let all = part.concat();
+                if all.len() > 1 && self.trial(&all).is_ok() { sound.extend(all) } else { self.sift(part, sound) }
+            }
+            return;
+        };
+        // Inner ones first, so that each is judged with what its captures will hold.
+        let mut inner: Vec<usize> = Vec::new();
+        for &index in nest.iter().rev().take_while(|_| !self.cancel.is_stopped()) {
+            let end = self.steps[index].span.end;
+            let held = inner.iter().rev().copied().take_while(|&other| self.steps[other].span.start < end);
+            let active: Vec<_> = std::iter::once(index).chain(held).collect();
+            match self.repair(&active) {
+                Ok(()) => inner.push(index),
+                Err(fault) => self.skip(index, fault),
+            }
+        }
+        sound.extend(inner.into_iter().rev());
+    }
+
+    fn span(&self, nest: &[usize]) -> Range<usize> {
+        self.steps[nest[0]].span.start..nest.iter().map(|&index| self.steps[index].span.end).max().unwrap_or(0)
     }
 
     /// Each outermost step of `active` with those inside it.
@@ -118,13 +141,16 @@ impl Judge<'_, '_> {
 
     /// Steps that are sound alone may not be together, as when each deletes one of a body's two statements.
     fn admit(&mut self, nests: &[&[usize]], admitted: &mut Vec<usize>) {
+        if nests.is_empty() {
+            return;
+        }
         let before = admitted.len();
         admitted.extend(nests.iter().copied().flatten());
         let Err(fault) = self.trial(admitted) else { return };
         admitted.truncate(before);
         if let [nest] = nests {
             nest.iter().for_each(|&index| self.skip(index, fault));
-        } else if !nests.is_empty() && !self.cancel.is_stopped() {
+        } else if !self.cancel.is_stopped() {
             let (first, second) = nests.split_at(nests.len() / 2);
             self.admit(first, admitted);
             self.admit(second, admitted);
@@ -167,30 +193,46 @@ impl Judge<'_, '_> {
         Err(fault)
     }
 
+    /// Parses as little as gives a sure answer: the island, an excerpt of the file, or all of it.
     fn trial(&self, active: &[usize]) -> Result<(), Fault> {
-        let spans = self.nests(active).into_iter().map(|nest| {
-            self.steps[nest[0]].span.start..nest.iter().map(|&index| self.steps[index].span.end).max().unwrap_or(0)
-        });
-        let cuts = excerpt::cuts(self.sheet.syntax.root(), &spans.collect::<Vec<_>>());
-        let outcome = self.check(active, &cuts);
+        let root = self.sheet.syntax.root();
+        let spans: Vec<_> = self.nests(active).into_iter().map(|nest| self.span(nest)).collect();
+        if let Some(island) = island::around(root, &(spans[0].start..spans[spans.len() - 1].end)) {
+            let ends = [0..island.trimmed().start, island.trimmed().end..root.syntax.text.len()];
+            let cuts = [&ends[..1], &excerpt::cuts(island, &spans), &ends[1..]].concat();
+            let outcome = self.check(active, &cuts, Some(island));
+            // A block alone may read as an object, so a sound file gets the last word on a fault.
+            if outcome.is_ok() || root.has_error() && self.check(&[], &cuts, Some(island)).is_ok() {
+                return outcome;
+            }
+        }
+        let cuts = excerpt::cuts(root, &spans);
+        let outcome = self.check(active, &cuts, None);
         // The cuts themselves may be at fault.
-        if outcome.is_err() && !cuts.is_empty() && self.check(&[], &cuts).is_err() {
-            self.check(active, &[])
+        if outcome.is_err() && !cuts.is_empty() && self.check(&[], &cuts, None).is_err() {
+            self.check(active, &[], None)
         } else {
             outcome
         }
     }
 
-    fn check(&self, active: &[usize], cuts: &[Range<usize>]) -> Result<(), Fault> {
+    /// With an `island`, the first and last of `cuts` are all that lies outside it.
+    fn check(&self, active: &[usize], cuts: &[Range<usize>], island: Option<Node>) -> Result<(), Fault> {
+        self.cancel.check().map_err(|_| Fault::Syntax)?;
         let old = self.sheet.syntax;
         let mut writer = Writer::new(self.sheet, &self.steps, active);
         let placed = writer.all(cuts);
         if writer.has_overflowed() {
             return Err(Fault::TooLarge);
         }
-        match self.trees.get(old.lang, &writer.out, |_| true, self.cancel) {
-            Ok(Some(new)) => verify(old, &new, &self.steps, &placed),
-            Err(Unparsed::TooDeep) => Err(Fault::TooLarge),
+        let new = match island {
+            Some(_) => tree::parse(old.lang, writer.out + "\n", self.cancel).map(Some),
+            None => self.trees.get(old.lang, &writer.out, |_| true, self.cancel),
+        };
+        match (new, island) {
+            (Ok(Some(new)), Some(island)) => verify_island(island, &new, &self.steps, &placed[1..placed.len() - 1]),
+            (Ok(Some(new)), None) => verify(old, &new, &self.steps, &placed),
+            (Err(Unparsed::TooDeep), _) => Err(Fault::TooLarge),
             _ => Err(Fault::Syntax),
         }
     }

@@ -40,6 +40,14 @@ pub fn verify(old: &Syntax, new: &Syntax, steps: &[Step], mut placed: &[Placed])
     Check { new, steps }.siblings(old.root(), &mut new.root().children().peekable(), &mut placed)
 }
 
+/// The same for a `new` text that holds only the `island` and a line end. `placed` is what lies in the island.
+pub fn verify_island(island: Node, new: &Syntax, steps: &[Step], mut placed: &[Placed]) -> Checked {
+    ensure(!new.root().has_error(), Fault::Syntax)?;
+    let is_twin = |node: &Node| node.kind() == island.kind() && node.trimmed() == (0..new.text.len() - 1);
+    let twin = new.root().subtree().take(4).find(is_twin).ok_or(Fault::Surroundings)?;
+    Check { new, steps }.same(island, twin, &mut placed)
+}
+
 struct Check<'c, 'a> {
     new: &'c Syntax,
     steps: &'c [Step<'a>],

@@ -23,6 +23,8 @@ use crate::{
 };
 
 const MAX_DEPTH: usize = 48;
+/// ast-grep follows every use of a util anew, and cannot be stopped while it compiles.
+const MAX_USES: usize = 1000;
 const CORE_KEYS: [&str; 4] = ["rule", "constraints", "utils", "transform"];
 /// Keys of a rule file that do not affect what matches.
 const IDLE_KEYS: [&str; 8] = ["id", "message", "note", "severity", "url", "metadata", "labels", "fix"];
@@ -77,6 +79,11 @@ impl Rule {
         }
         if let Some(key) = core.values().find_map(stray_key) {
             return Err(invalid(&format!("\"{key}\" is not a test, \"stopBy\" or \"field\"")));
+        }
+        let mut uses = Uses { utils: core.get("utils").unwrap_or(&Value::Null), open: Vec::new(), count: 0 };
+        core.values().for_each(|value| uses.follow(value));
+        if uses.count > MAX_USES {
+            return Err(invalid(&format!("written out, it would use its utils more than {MAX_USES} times")));
         }
         Ok(Self { core, language, has_fix })
     }
@@ -140,6 +147,28 @@ fn depth(value: &Value) -> usize {
         Value::Array(items) => 1 + items.iter().map(depth).max().unwrap_or(0),
         Value::Object(entries) => 1 + entries.values().map(depth).max().unwrap_or(0),
         _ => 0,
+    }
+}
+
+/// Counts the uses of utils, those within utils included, until they are too many.
+struct Uses<'r> {
+    utils: &'r Value,
+    open: Vec<&'r str>,
+    count: usize,
+}
+
+impl<'r> Uses<'r> {
+    fn follow(&mut self, value: &'r Value) {
+        if let Some(name) = value["matches"].as_str() {
+            self.count += 1;
+            if self.count <= MAX_USES && !self.open.contains(&name) {
+                self.open.push(name);
+                self.follow(&self.utils[name]);
+                self.open.pop();
+            }
+        }
+        let inner = value.as_array().into_iter().flatten().chain(value.as_object().into_iter().flat_map(Map::values));
+        inner.for_each(|inner| self.follow(inner));
     }
 }
 
