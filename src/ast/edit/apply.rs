@@ -68,6 +68,11 @@ pub fn apply(changes: &[Change], cancel: &Cancel) -> Result<()> {
             .map_err(|cause| if change.real.exists() { change.failed(&cause) } else { change.stale() })
     };
     let staged: Vec<_> = pool::map(changes, stage).into_iter().collect::<Result<_>>().map_err(untouched)?;
+    let pairs: Vec<_> = changes.iter().zip(&staged).collect();
+    let flushed = pool::map(&pairs, |(change, staged)| {
+        cancel.check().and_then(|()| flush(staged).map_err(|cause| change.failed(&cause)))
+    });
+    flushed.into_iter().collect::<Result<()>>().map_err(untouched)?;
     let stamps: Vec<_> = pool::map(changes, check).into_iter().collect::<Result<_>>().map_err(untouched)?;
     cancel.commit().map_err(untouched)?;
 
@@ -128,9 +133,15 @@ fn stage(real: &Path, bytes: &[u8]) -> io::Result<TempPath> {
     #[cfg(unix)]
     unix::inherit(file.as_file(), real, &metadata)?;
     file.as_file().set_permissions(metadata.permissions())?;
-    // Some file systems report a full disk only now, and a crash must not leave an empty file under the old name.
-    file.as_file().sync_data()?;
+    // This starts the writing out, so that one commit of the journal serves all files and not one each.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::fs::fadvise(file.as_file(), 0, None, rustix::fs::Advice::DontNeed);
     Ok(file.into_temp_path())
+}
+
+/// Some file systems report a full disk only now, and a crash must not leave an empty file under the old name.
+fn flush(staged: &Path) -> io::Result<()> {
+    File::options().write(true).open(staged)?.sync_data()
 }
 
 /// The stamp of a file that still holds what the edit was made from.
@@ -159,6 +170,7 @@ fn stamp(metadata: &Metadata) -> Stamp {
 
 fn restore(change: &Change) -> io::Result<()> {
     let staged = stage(&change.real, &change.old)?;
+    flush(&staged)?;
     if fs::read(&change.real)? != change.new {
         return Err(io::Error::other("it has been written since"));
     }
