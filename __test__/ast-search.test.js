@@ -46,6 +46,14 @@ test("a search sees each write, in every cache mode and with no room to remember
   }
 })
 
+test("a deadline at any moment gives the whole result or says that it passed", async () => {
+  const cwd = tree({ "a.js": "f(1)", "b.py": "f(2)", "c.go": "package p\nvar a = f(3)\n" })
+  for (let timeoutMs = 0.02; timeoutMs < 5; timeoutMs *= 1.05) {
+    const result = await astSearch({ cwd, pattern: "f($A)", lenient: true, timeoutMs }).catch((error) => error)
+    assert.ok(result.timedOut || result.total === 3 || result.code === "ERR_TIMEOUT", result.message ?? `${result.total} matches`)
+  }
+})
+
 test("ignored and protected files are neither searched nor edited", async () => {
   const cwd = tree({ ".gitignore": "out\n", "out/a.js": "f(1)", ".ci/b.js": "f(2)", "secret.js": "f(3)" })
   const options = { cwd, pattern: "f($A)", access: { root: cwd, rules: [{ pattern: "secret*", allow: false }] } }

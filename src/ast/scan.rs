@@ -233,7 +233,8 @@ impl Scan<'_> {
 fn report<T>(query: &Query, mut scope: Scope, searched: Vec<(Found, usize, Outcome<T>)>) -> Result<Scanned<T>> {
     let cwd = paths::cwd(query.options.scope.cwd.as_deref())?;
     let (files, notes, misses) = Default::default();
-    let mut scanned = Scanned { files, total: 0, timed_out: scope.timed_out(), is_doubtful: false, notes, misses };
+    let mut scanned =
+        Scanned { files, total: 0, timed_out: scope.timed_out() || query.was_cut(), is_doubtful: false, notes, misses };
     let (mut deep, mut uncovered, mut garbled) = (Vec::new(), Vec::new(), Vec::new());
     for (found, count, outcome) in searched {
         let name = || paths::shown(&cwd, &found.path());

@@ -6,7 +6,10 @@ mod reading;
 mod required;
 mod rule;
 
-use std::sync::OnceLock;
+use std::sync::{
+    OnceLock,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use ast_grep_config::RuleCore;
 use ast_grep_core::{Matcher, matcher::MatcherExt};
@@ -47,6 +50,7 @@ pub struct Query<'a> {
     pub rule: Option<Rule>,
     words: Words,
     cancel: &'a Cancel,
+    was_cut: AtomicBool,
     programs: [OnceLock<Result<Program, String>>; Lang::all_langs().len()],
 }
 
@@ -71,7 +75,16 @@ impl<'a> Query<'a> {
         let is_spelled = matches!(options.strictness, Strictness::Cst | Strictness::Smart | Strictness::Template);
         let has_words = is_spelled && options.selector.is_none() && !matches!(wanted, Wanted::One(_));
         let words = Words::new(options.pattern.as_deref().filter(|_| has_words).unwrap_or_default());
-        Ok(Self { options, wanted, sketch, rule, words, cancel, programs: [const { OnceLock::new() }; _] })
+        Ok(Self {
+            options,
+            wanted,
+            sketch,
+            rule,
+            words,
+            cancel,
+            was_cut: false.into(),
+            programs: [const { OnceLock::new() }; _],
+        })
     }
 
     /// What the index may rule files out by.
@@ -94,7 +107,17 @@ impl<'a> Query<'a> {
 
     /// `None` if the query cannot be read in this language.
     pub fn program(&self, lang: Lang) -> Option<&Program> {
-        self.programs[lang as usize].get_or_init(|| self.compile(lang)).as_ref().ok()
+        let compile = || {
+            let program = self.compile(lang);
+            self.was_cut.fetch_or(self.cancel.is_stopped(), Relaxed);
+            program
+        };
+        self.programs[lang as usize].get_or_init(compile).as_ref().ok()
+    }
+
+    /// Whether the call was stopped while the query was read, which can make it look invalid.
+    pub fn was_cut(&self) -> bool {
+        self.was_cut.load(Relaxed)
     }
 
     /// The metavariables that the query spells, whether or not its language takes them as such.
