@@ -14,7 +14,7 @@ use memchr::{memchr, memrchr};
 use super::{
     GrepMatch, GrepOptions,
     lines::Collector,
-    pattern::{Engine, Pattern},
+    pattern::{Engine, Pattern, Regex},
 };
 use crate::{
     cancel::Cancel,
@@ -68,7 +68,7 @@ struct Search<'a> {
 
 impl<'a> Job<'a> {
     pub fn search(self, found: &Found) -> Outcome {
-        let is_usable = |blocks: &&Blocks| !self.pattern.keeps_cr && blocks.are_readable(self.pattern.spec.multiline);
+        let is_usable = |blocks: &&Blocks| !self.pattern.keeps_cr && blocks.are_readable();
         if let Some(blocks) = found.blocks.as_deref().filter(is_usable) {
             let outcome = self.attempt(|search| search.blocks(found, blocks));
             // No line is shown from memory unless the file still holds it.
@@ -137,16 +137,17 @@ impl Search<'_> {
     fn chunk(&mut self, chunk: &[u8], is_ascii: &dyn Fn() -> bool) -> io::Result<()> {
         let Job { pattern, loose, cancel, .. } = self.job;
         if let Some(Pattern { engine: Engine::Default(regexes), spec, .. }) = loose.filter(|_| self.outcome.hopeless)
-            && regexes
-                .for_text(spec, chunk, is_ascii)
-                .is_ok_and(|loose| matches!(loose.find_candidate_line(chunk), Ok(None)))
+            && regexes.for_text(spec, chunk, is_ascii).is_ok_and(|loose| !loose.may_match(chunk))
         {
             return Ok(());
         }
         self.outcome.hopeless = false;
         match &pattern.engine {
             Engine::Default(regexes) => {
-                self.run(regexes.for_text(&pattern.spec, chunk, is_ascii).map_err(io::Error::other)?, chunk)
+                match regexes.for_text(&pattern.spec, chunk, is_ascii).map_err(io::Error::other)? {
+                    Regex::Lazy(matcher) => self.run(matcher, chunk),
+                    Regex::Eager(matcher) => self.run(matcher, chunk),
+                }
             }
             Engine::Pcre2(compiled) => {
                 let gave_up = Cell::new(false);

@@ -1,6 +1,7 @@
 //! Finds lines by content.
 
 mod file;
+mod lazy;
 mod lines;
 mod options;
 mod pattern;

@@ -3,13 +3,14 @@
 use std::sync::OnceLock;
 
 use bstr::ByteSlice;
+use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::{
     ParserBuilder,
-    hir::{Hir, HirKind},
+    hir::{Hir, HirKind, Look},
 };
 
-use super::{Case, GrepOptions, pcre};
+use super::{Case, GrepOptions, lazy::Lazy, pcre};
 use crate::{
     error::{Error, Result},
     workspace::Needs,
@@ -69,6 +70,23 @@ impl Spec {
     /// It spells out a line end, which no single line can hold.
     pub fn has_newline(&self) -> bool {
         self.superset().and_then(|regex| parse(&regex, false).ok()).is_some_and(|hir| spells(&hir, b'\n'))
+    }
+
+    fn regex(&self, unicode: bool) -> Result<Regex> {
+        let lazy = || {
+            let mut parser = ParserBuilder::new();
+            parser.utf8(false).multi_line(true).unicode(unicode).case_insensitive(self.case == Case::Insensitive);
+            let hir = parser.build().parse(&self.regex).ok().filter(|hir| !spells(hir, b'\n'))?;
+            let edges = match unicode {
+                true => [Look::WordStartHalfUnicode, Look::WordEndHalfUnicode],
+                false => [Look::WordStartHalfAscii, Look::WordEndHalfAscii],
+            };
+            // With no literal to skip to, a small whole automaton repays the time it takes.
+            Lazy::new(hir, self.word.then_some(edges), COMPILED_BYTES, CACHE_BYTES)
+                .filter(|lazy| unicode || lazy.is_accelerated())
+        };
+        let lazy = (!self.multiline && self.case != Case::Smart).then(lazy).flatten();
+        lazy.map_or_else(|| self.build(&self.regex, unicode).map(Regex::Eager), |lazy| Ok(Regex::Lazy(lazy)))
     }
 
     fn build(&self, regex: &str, unicode: bool) -> Result<RegexMatcher> {
@@ -137,10 +155,24 @@ pub enum Engine {
     Pcre2(Box<pcre::Compiled>),
 }
 
+pub enum Regex {
+    Lazy(Lazy),
+    Eager(RegexMatcher),
+}
+
+impl Regex {
+    pub fn may_match(&self, text: &[u8]) -> bool {
+        match self {
+            Self::Lazy(matcher) => matches!(matcher.find_candidate_line(text), Ok(Some(_))),
+            Self::Eager(matcher) => matches!(matcher.find_candidate_line(text), Ok(Some(_))),
+        }
+    }
+}
+
 pub struct Regexes {
     /// For ASCII text, where it gives the same answers, compiles far sooner and has no slow word boundary.
-    ascii: Option<RegexMatcher>,
-    unicode: OnceLock<Result<RegexMatcher>>,
+    ascii: Option<Regex>,
+    unicode: OnceLock<Result<Regex>>,
     needs: OnceLock<Needs>,
 }
 
@@ -167,8 +199,8 @@ impl Pattern {
                     .any(|wide| regex.replace("(?:", "").replace("(?i", "").contains(wide));
             let differs = !matches!(hir.kind(), HirKind::Literal(_)) || spec.word || spec.case != Case::Sensitive;
             // A large one is compiled now, so that whether it fails does not depend on the files it meets.
-            let ascii = (is_ascii && differs && size(&hir) < 200).then(|| spec.build(regex, false).ok()).flatten();
-            let unicode = if ascii.is_some() { OnceLock::new() } else { Ok(spec.build(regex, true)?).into() };
+            let ascii = (is_ascii && differs && size(&hir) < 200).then(|| spec.regex(false).ok()).flatten();
+            let unicode = if ascii.is_some() { OnceLock::new() } else { Ok(spec.regex(true)?).into() };
             Engine::Default(Box::new(Regexes { ascii, unicode, needs: OnceLock::new() }))
         };
         Ok(Self { keeps_cr: spec.has_cr(), spec, engine })
@@ -176,10 +208,10 @@ impl Pattern {
 }
 
 impl Regexes {
-    pub fn for_text(&self, spec: &Spec, text: &[u8], is_ascii: &dyn Fn() -> bool) -> Result<&RegexMatcher> {
+    pub fn for_text(&self, spec: &Spec, text: &[u8], is_ascii: &dyn Fn() -> bool) -> Result<&Regex> {
         match &self.ascii {
             Some(ascii) if is_ascii() || self.only_ascii_matters(spec, text) => Ok(ascii),
-            _ => self.unicode.get_or_init(|| spec.build(&spec.regex, true)).as_ref().map_err(Error::clone),
+            _ => self.unicode.get_or_init(|| spec.regex(true)).as_ref().map_err(Error::clone),
         }
     }
 

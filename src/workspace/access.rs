@@ -22,8 +22,7 @@ pub struct Wildcards {
 }
 
 struct Compiled {
-    /// `None` for a pattern too long to compile. It then matches if it denies, and not if it allows.
-    wild: Option<Wild>,
+    wild: Wild,
     absolute: bool,
     allow: bool,
 }
@@ -40,7 +39,7 @@ impl Wildcards {
         let root = paths::cwd(Some(&access.root)).unwrap_or_else(|_| access.root.clone());
         let real_root = paths::real(&root);
         let rules = access.rules.iter().map(|rule| Compiled {
-            wild: Wild::rule(&comparable(rule.pattern.replace('\\', "/").as_bytes()).to_str_lossy()).ok(),
+            wild: Wild::rule(&comparable(rule.pattern.replace('\\', "/").as_bytes()).to_str_lossy()),
             absolute: Path::new(&rule.pattern).has_root(),
             allow: rule.allow,
         });
@@ -95,9 +94,8 @@ impl Wildcards {
         let name = comparable(name);
         relative.push_str(&name);
         absolute.push_str(&name);
-        let deciding = self.rules.iter().rposition(|rule| match &rule.wild {
-            Some(wild) => wild.matches(relative) || ((rule.absolute || *outside) && wild.matches(absolute)),
-            None => !rule.allow,
+        let deciding = self.rules.iter().rposition(|rule| {
+            rule.wild.matches(relative) || ((rule.absolute || *outside) && rule.wild.matches(absolute))
         });
         relative.truncate(relative.len() - name.len());
         absolute.truncate(absolute.len() - name.len());

@@ -26,7 +26,10 @@ impl Scope<'_> {
                 notes.push(Note::new(code, say(files.len(), listed(self.names(files.into_iter())))));
             }
         };
-        let all = |why: Skip| self.skipped.iter().filter(|found| found.skip == Some(why)).collect::<Vec<_>>();
+        let left_out = if empty { self.walk.left_out() } else { Vec::new() };
+        let all = |why: Skip| {
+            self.skipped.iter().chain(&left_out).filter(|found| found.skip == Some(why)).collect::<Vec<_>>()
+        };
         // What one target left out, another may have named.
         let unnamed = |mut files: Vec<&'_ Found>| -> Vec<Found> {
             let targets = &self.walk.plan.targets;
@@ -184,7 +187,7 @@ impl Scope<'_> {
     fn alike(&self, wanted: &[&Glob]) -> Option<String> {
         let fold = |name: &str| paths::looks(name).to_lowercase();
         let names = wanted.iter().filter_map(|glob| match glob.last() {
-            Some(wild) => wild.folded(fold),
+            Some(wild) => Some(wild.folded(fold)),
             None => Some(Wild::Exact(fold(&glob.start.file_name()?.to_string_lossy()).as_bytes().into())),
         });
         let names: Vec<_> = names.filter(|wild| !wild.matches(b"")).collect();

@@ -97,13 +97,10 @@ impl Filter {
         folder.add(Subject::Names, &builder.finish().0, 0)
     }
 
-    /// The blocks that can match, or `None` if the file cannot. With `by_line`, all that is needed lies on one line.
+    /// The blocks that can match, or `None` if the file cannot.
     #[inline]
-    pub fn blocks(&self, sieve: &Sieve, by_line: bool) -> Option<Vec<u32>> {
+    pub fn blocks(&self, sieve: &Sieve) -> Option<Vec<u32>> {
         let Slots { slots, added, .. } = &self.filters;
-        if !by_line && slots.len() > 1 {
-            return sieve.passes_together(&self.filters).then(|| self.all_blocks());
-        }
         let passing = (0..).zip(slots).filter(|&(_, &slot)| sieve.passes(slot, *added));
         Some(passing.map(|(block, _)| block).collect::<Vec<_>>()).filter(|blocks| !blocks.is_empty())
     }

@@ -15,6 +15,7 @@ use super::{
     listing::{Kind, Listing, Place},
     platform::{Changes, Stamp, Stamper, Watch, Watcher},
     table::Slot,
+    witnesses::Witnesses,
 };
 use crate::cancel::Cancel;
 
@@ -41,7 +42,8 @@ struct State {
     /// The watcher's count of gaps when everything was last checked by stamp.
     gaps: u64,
     inherited: Option<u64>,
-    rules_unwatchable: bool,
+    /// Of its own ignore files.
+    witnesses: Witnesses,
     files: Files,
 }
 
@@ -53,6 +55,8 @@ pub struct Files {
     pub judged_by: [Option<u64>; 2],
     /// The index's clock when the listing was read.
     pub listed: u64,
+    /// No walk has been through the listing yet.
+    pub is_new: bool,
     names: Option<Slots>,
     /// No events cover these files.
     unwatched: bool,
@@ -128,26 +132,29 @@ impl Folder {
     ) -> io::Result<()> {
         let changes = state.watch.as_ref().and_then(Watch::changes);
         let covered = state.watch.is_some() && trust.gaps.is_some_and(|gaps| gaps <= state.gaps);
-        let enter = |listing: &Listing| {
-            let rules = inherited?.enter(&self.place.path, &self.place.logical, listing.ignore_files);
-            Some(rules)
+        let enter = |listing: &Listing, witnesses: &mut Witnesses| {
+            *witnesses = Witnesses::default();
+            Some(inherited?.enter(&self.place.path, &self.place.logical, listing.ignore_files, witnesses))
         };
-        let is_current = |listing: &Listing| {
+        let id = |rules: Option<&Arc<Rules>>| rules.map(|rules| rules.id);
+        let is_current = state.listing.as_deref().is_some_and(|listing| {
             let same_stamp =
                 || state.stamp.zip(Stamp::of_path(&self.place.path)).is_some_and(|(a, b)| a.vouches_for(&b));
-            let same_rules =
-                || enter(listing).map(|(rules, _)| rules.id) == listing.rules.as_ref().map(|rules| rules.id);
+            let was_unwatchable = state.witnesses.unwatchable;
             changes.is_none()
-                && state.inherited == inherited.map(|rules| rules.id)
+                && state.inherited == id(inherited)
                 && ((covered && !self.is_root) || same_stamp())
-                && ((covered && !state.rules_unwatchable) || same_rules())
-        };
-        if !state.listing.as_deref().is_some_and(is_current) {
+                && ((covered && !was_unwatchable)
+                    || state.witnesses.are_unchanged()
+                    || (id(enter(listing, &mut state.witnesses).as_ref()) == id(listing.rules.as_ref())
+                        && state.witnesses.unwatchable == was_unwatchable))
+        });
+        if !is_current {
             self.watch(state, node);
             state.stamp = node.and_then(|_| Stamp::of_path(&self.place.path));
             let listing = Listing::read(&self.place, trust.cancel)?;
-            let (rules, unwatchable) = enter(&listing).unzip();
-            (state.inherited, state.rules_unwatchable) = (inherited.map(|rules| rules.id), unwatchable == Some(true));
+            let rules = enter(&listing, &mut state.witnesses);
+            state.inherited = id(inherited);
             self.replace(state, listing, rules, &changes.unwrap_or_default(), node);
         }
         if let (Some(listing), Some(_), false) = (&state.listing, &state.watch, covered) {
@@ -203,7 +210,7 @@ impl Folder {
             kept.map_or_else(fresh, |at| std::mem::take(&mut state.files.facts[at]))
         });
         let facts: Vec<_> = facts.collect();
-        state.files = Files { facts, unwatched: state.watch.is_none(), ..Files::default() };
+        state.files = Files { facts, is_new: true, unwatched: state.watch.is_none(), ..Files::default() };
         if let Some(node) = node {
             state
                 .files
@@ -249,7 +256,7 @@ impl State {
             inherited: self.inherited.unwrap_or(0),
             gaps: self.gaps,
             open_to: self.files.judged_by[0].unwrap_or(0),
-            unfiltered: [self.rules_unwatchable, self.rules_unwatchable || self.files.names.is_none()],
+            unfiltered: [self.witnesses.unwatchable, self.witnesses.unwatchable || self.files.names.is_none()],
             ..Summary::default()
         };
         for (entry, facts) in listing.entries.iter().zip(&self.files.facts) {
@@ -257,9 +264,9 @@ impl State {
             summary.links |= matches!(entry.kind, Kind::Link(_));
             if matches!(entry.kind, Kind::File) {
                 let filter = facts.filter.as_ref().filter(|_| facts.only_slot.is_none());
-                let is_text = facts.only_slot.is_some() || filter.is_some_and(|filter| !filter.binary);
-                summary.unfiltered[0] |= !entry.ignored && (facts.elusive || !is_text);
-                summary.malformed |= filter.is_some_and(|filter| filter.malformed);
+                summary.unfiltered[0] |= !entry.ignored && (facts.elusive || facts.filter.is_none());
+                summary.binary |= filter.is_some_and(|filter| filter.binary);
+                summary.malformed |= filter.is_some_and(|filter| filter.malformed && !filter.binary);
                 summary.open_to = if facts.protected[0] { 0 } else { summary.open_to };
             }
         }

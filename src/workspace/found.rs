@@ -124,7 +124,7 @@ pub struct Found {
     pub named: bool,
     /// Nanoseconds since 1970, where `Select` asks for it.
     pub mtime: i64,
-    /// In a search of content, for a file that the index knows.
+    /// In a search `by_line`, for a file that the index knows.
     pub blocks: Option<Box<Blocks>>,
 }
 

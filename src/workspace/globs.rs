@@ -51,7 +51,7 @@ impl Glob {
     }
 
     pub fn everything_in(folder: PathBuf) -> Self {
-        let any = Wild::rule("*").expect("valid");
+        let any = Wild::rule("*");
         Self { start: folder, steps: vec![Step::Deep, Step::Name(any)], floats: false }
     }
 

@@ -1,6 +1,7 @@
 //! The ignore rules in force in a folder, with ripgrep's precedence.
 
 use std::{
+    ffi::OsString,
     hash::BuildHasher,
     io::Read,
     num::NonZeroUsize,
@@ -14,7 +15,7 @@ use lru::LruCache;
 use parking_lot::Mutex;
 use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
 
-use super::platform::Stamp;
+use super::witnesses::Witnesses;
 use crate::text;
 
 /// The names in a folder that change its rules, strongest first. `.git` stands for its `info/exclude`.
@@ -28,7 +29,18 @@ const LARGEST_FILE: u64 = 8 << 20;
 static COMPILED: LazyLock<Mutex<LruCache<u64, Arc<Gitignore>>>> =
     LazyLock::new(|| Mutex::new(LruCache::new(NonZeroUsize::new(48).expect("not zero"))));
 
+/// By folder, the rules that it inherits.
+static ABOVE: LazyLock<Mutex<LruCache<PathBuf, Arc<Above>>>> =
+    LazyLock::new(|| Mutex::new(LruCache::new(NonZeroUsize::new(16).expect("not zero"))));
+
+struct Above {
+    rules: Arc<Rules>,
+    witnesses: Witnesses,
+    settings: [Option<OsString>; 5],
+}
+
 pub fn forget() {
+    ABOVE.lock().clear();
     COMPILED.lock().clear();
 }
 
@@ -50,21 +62,32 @@ pub struct Rules {
 struct Source {
     text: String,
     hash: u64,
-    /// It can change with no event in its folder.
-    unwatchable: bool,
 }
 
 impl Rules {
     /// The rules that `folder`, a real path, inherits. A folder that they ignore was named on purpose, so it sheds them.
     pub fn above(folder: &Path) -> Arc<Self> {
-        let global = gitconfig_excludes_path().and_then(|path| Source::read(&path));
+        let settings =
+            ["HOME", "USERPROFILE", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"].map(std::env::var_os);
+        let known = ABOVE.lock().get(folder).cloned();
+        if let Some(known) = known.filter(|known| known.settings == settings && known.witnesses.are_unchanged()) {
+            return known.rules.clone();
+        }
+        let mut witnesses = Witnesses::default();
+        git_configs(&settings).for_each(|config| _ = witnesses.add(&config));
+        let global = gitconfig_excludes_path().and_then(|path| Source::read(&path, &mut witnesses));
         let steps: Vec<_> = folder.ancestors().collect();
         let top = steps.last().map_or(0, |top| top.as_os_str().len());
         let base = Self::new(None, top, false, [None, None, None, None, global]);
-        steps.windows(2).rev().fold(base.clone(), |rules, step| {
-            let (rules, _) = rules.enter(step[1], step[1], [true; 4]);
+        let rules = steps.windows(2).rev().fold(base.clone(), |rules, step| {
+            // The folder's stamp answers for the names that it lacks.
+            witnesses.add(step[1]);
+            let present = NAMES.map(|name| step[1].join(name).symlink_metadata().is_ok());
+            let rules = rules.enter(step[1], step[1], present, &mut witnesses);
             if rules.matcher().ignores(&Vec::from_path_lossy(step[0]), true) { base.clone() } else { rules }
-        })
+        });
+        ABOVE.lock().put(folder.into(), Arc::new(Above { rules: rules.clone(), witnesses, settings }));
+        rules
     }
 
     /// No rules for `folder`'s own entries, not even its own. Those of folders inside it hold.
@@ -79,26 +102,29 @@ impl Rules {
     }
 
     /// Adds the rules of `folder`, whose entries are matched under the path `logical`.
-    /// Also tells whether they can change with no event in the folder.
-    pub fn enter(self: &Arc<Self>, folder: &Path, logical: &Path, present: Present) -> (Arc<Self>, bool) {
+    pub fn enter(
+        self: &Arc<Self>,
+        folder: &Path,
+        logical: &Path,
+        present: Present,
+        witnesses: &mut Witnesses,
+    ) -> Arc<Self> {
         if self.exempt.as_deref() == Some(logical) {
-            return (self.clone(), false);
+            return self.clone();
         }
         let mut sources: [_; 5] = Default::default();
-        let mut unwatchable = false;
         for kind in (0..REPOSITORY).filter(|&kind| present[kind]) {
-            sources[kind] = Source::read(&folder.join(NAMES[kind]));
-            unwatchable |= sources[kind].as_ref().is_none_or(|source| source.unwatchable);
+            sources[kind] = Source::read(&folder.join(NAMES[kind]), witnesses);
         }
-        let git = present[REPOSITORY].then(|| git_folder(folder)).flatten();
+        witnesses.unwatchable |= present[REPOSITORY];
+        let git = present[REPOSITORY].then(|| git_folder(folder, witnesses)).flatten();
         if let Some(git) = &git {
-            sources[REPOSITORY] = Source::read(&git.join("info/exclude"));
+            sources[REPOSITORY] = Source::read(&git.join("info/exclude"), witnesses);
             sources[GLOBAL] = self.levels().find_map(|level| level.sources[GLOBAL].clone());
         } else if sources.iter().all(Option::is_none) {
-            return (self.clone(), unwatchable);
+            return self.clone();
         }
-        let strip = logical.join("").as_os_str().len();
-        (Self::new(Some(self.clone()), strip, git.is_some(), sources), unwatchable || git.is_some())
+        Self::new(Some(self.clone()), logical.join("").as_os_str().len(), git.is_some(), sources)
     }
 
     fn levels(&self) -> impl Iterator<Item = &Self> {
@@ -129,13 +155,13 @@ impl Matcher {
 }
 
 impl Source {
-    fn read(path: &Path) -> Option<Arc<Self>> {
+    fn read(path: &Path, witnesses: &mut Witnesses) -> Option<Arc<Self>> {
+        witnesses.unwatchable |= witnesses.add(path).is_none_or(|stamp| stamp.linked) || path.is_symlink();
         let (file, metadata) = text::open(path).ok()?;
-        let unwatchable = Stamp::of_file(&file, &metadata).is_none_or(|stamp| stamp.linked) || path.is_symlink();
         let mut bytes = Vec::with_capacity(metadata.len().min(LARGEST_FILE) as usize);
         file.take(metadata.len().min(LARGEST_FILE)).read_to_end(&mut bytes).ok()?;
         let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
-        Some(Arc::new(Self { hash: xxh3_64(&bytes), text, unwatchable }))
+        Some(Arc::new(Self { hash: xxh3_64(&bytes), text }))
     }
 
     fn compiled(&self) -> Arc<Gitignore> {
@@ -154,11 +180,24 @@ impl Source {
 }
 
 /// Where the repository at `folder` keeps `info/exclude`. In a worktree or submodule, `.git` is a file that says so.
-fn git_folder(folder: &Path) -> Option<PathBuf> {
+fn git_folder(folder: &Path, witnesses: &mut Witnesses) -> Option<PathBuf> {
     let git = folder.join(".git");
-    if git.metadata().ok()?.is_dir() {
+    witnesses.add(&git);
+    if git.is_dir() {
         return Some(git);
     }
-    let own = folder.join(Source::read(&git)?.text.strip_prefix("gitdir:")?.trim());
-    Some(Source::read(&own.join("commondir")).map_or_else(|| own.clone(), |common| own.join(common.text.trim())))
+    let own = folder.join(Source::read(&git, witnesses)?.text.strip_prefix("gitdir:")?.trim());
+    let common = Source::read(&own.join("commondir"), witnesses);
+    Some(common.map_or_else(|| own.clone(), |common| own.join(common.text.trim())))
+}
+
+/// The files that `gitconfig_excludes_path` consults.
+fn git_configs(settings: &[Option<OsString>; 5]) -> impl Iterator<Item = PathBuf> {
+    let [.., xdg, global, system] =
+        settings.clone().map(|value| value.filter(|value| !value.is_empty()).map(PathBuf::from));
+    let home = std::env::home_dir();
+    let xdg = xdg.or_else(|| Some(home.as_ref()?.join(".config"))).map(|folder| folder.join("git/config"));
+    [global, home.map(|home| home.join(".gitconfig")), xdg, system.or(Some("/etc/gitconfig".into()))]
+        .into_iter()
+        .flatten()
 }

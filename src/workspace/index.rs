@@ -60,6 +60,7 @@ pub struct Summary {
     pub unfiltered: [bool; 2],
     pub links: bool,
     pub ignored: bool,
+    pub binary: bool,
     pub malformed: bool,
 }
 

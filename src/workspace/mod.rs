@@ -28,6 +28,7 @@ mod table;
 mod texts;
 mod walk;
 mod wild;
+mod witnesses;
 
 pub use access::Wildcards;
 pub use budget::cache_bytes;

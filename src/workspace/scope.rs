@@ -21,7 +21,7 @@ use super::{
     listing::Place,
     plan::{Location, Plan},
     root::Root,
-    sieve::Sieve,
+    sieve::{Sieve, Worth},
     walk::{MOST_LINKS, Piece, Seen, Unvisited, Walk, holds_any},
 };
 use crate::{
@@ -32,8 +32,9 @@ use crate::{
 
 /// How many entries the first batch looks at.
 const FIRST_BATCH: isize = 200;
-/// A smaller one runs on one thread, since waking another takes as long.
-const PARALLEL_BATCH: isize = 2000;
+/// Waking a thread takes as long as looking at this many remembered entries, or searching this much remembered text.
+const PARALLEL_BATCH: isize = 3000;
+const PARALLEL_BYTES: u64 = 400 << 10;
 const LARGEST_BATCH: isize = 1 << 21;
 
 pub struct Scope<'a> {
@@ -67,7 +68,7 @@ impl<'a> Scope<'a> {
             explain: options.lenient,
             gaps: None,
             sieve: None,
-            worthwhile: Vec::new(),
+            worth: Vec::new(),
             cancel,
             seen: Seen::default(),
         };
@@ -174,9 +175,17 @@ impl<'a> Scope<'a> {
             {
                 self.walk.consult_index();
             }
+            let is_sparse = || {
+                let folders = self.walk.worth.iter().filter(|&&worth| worth == Worth::Searching);
+                !self.walk.worth.is_empty() && folders.count() < 150
+            };
+            let levels = match self.walk.seen.cold.load(Relaxed) {
+                true => usize::MAX,
+                false if self.budget < PARALLEL_BATCH || is_sparse() => 0,
+                false => 2,
+            };
             let pieces = std::mem::take(&mut self.pieces).into();
-            self.pieces =
-                self.walk.expand(pieces, &AtomicIsize::new(self.budget), self.budget >= PARALLEL_BATCH).into();
+            self.pieces = self.walk.expand(pieces, &AtomicIsize::new(self.budget), levels).into();
             self.budget = (self.budget * 4).min(LARGEST_BATCH);
         }
         let ready =
@@ -193,11 +202,15 @@ impl<'a> Scope<'a> {
 
     /// Everything, in the order asked for.
     fn whole(&mut self) -> Vec<Found> {
-        let mut all = self.batch().unwrap_or_default();
-        self.budget = isize::MAX / 8;
+        let mut batches = Vec::new();
         while let Some(batch) = self.batch() {
-            all.extend(batch);
+            batches.push(batch);
+            if self.walk.seen.cold.load(Relaxed) || self.budget >= PARALLEL_BATCH {
+                self.budget = isize::MAX / 8;
+            }
         }
+        let mut all = batches.pop().unwrap_or_default();
+        all.splice(..0, batches.into_iter().flatten());
         if self.tangled {
             let is_sign = |found: &Found| found.skip == Some(Skip::Bracketed);
             all.sort_by(|a, b| a.cmp_path(b).then((a.skip, !a.named).cmp(&(b.skip, !b.named))));
@@ -304,13 +317,20 @@ pub fn search_in_order<T: Send>(
     let taken: Vec<_> = files.iter().filter(|found| found.skip.is_none()).collect();
     let seen = AtomicUsize::new(*total);
     let proceed = || Some(seen.load(Relaxed)).filter(|&seen| seen <= most && !cancel.is_stopped());
-    let outcomes = pool::map_while(&taken, proceed, |found, before| {
+    let search = |found: &&Found, before| {
         let outcome = search(found, before);
         if outcome.0 > 0 {
             seen.fetch_add(outcome.0, Relaxed);
         }
         outcome
-    });
+    };
+    let size = |found: &&Found| found.blocks.as_ref().map_or(PARALLEL_BYTES, |blocks| blocks.size() + 2048);
+    let is_brief = taken.iter().try_fold(PARALLEL_BYTES, |left, found| left.checked_sub(size(found))).is_some();
+    let outcomes: Vec<_> = if is_brief {
+        taken.iter().map_while(|found| Some(search(found, proceed()?))).collect()
+    } else {
+        pool::map_while(&taken, proceed, search)
+    };
     let mut outcomes = outcomes.into_iter();
     let mut searched = Vec::new();
     for found in files {

@@ -12,6 +12,15 @@ use crate::pool;
 /// Shards are tested this many at a time, so that their cache misses overlap, and only once a walk comes to one.
 const GROUP: usize = 32;
 
+/// Whether a folder is worth entering.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Worth {
+    Nothing,
+    /// Only to say what was left out, should the search find nothing.
+    Explaining,
+    Searching,
+}
+
 pub struct Sieve {
     index: Arc<Index>,
     subject: Subject,
@@ -58,37 +67,35 @@ impl Sieve {
         })
     }
 
-    /// By node, whether a walk must enter a folder: it or one below it has a filter that passes, may have changed, or
-    /// is `wanted` for its summary.
-    pub fn folders(&self, gaps: u64, wanted: impl Fn(&Summary) -> bool) -> Vec<bool> {
+    /// By node, the most that a folder or one below it is worth. One that may have changed, or has a filter that passes,
+    /// is worth searching; any other is worth what `judge` makes of its summary.
+    pub fn folders(&self, gaps: u64, judge: impl Fn(&Summary) -> Worth) -> Vec<Worth> {
         let groups: Vec<_> = (0..self.groups.len()).collect();
-        let batches: Vec<_> = groups.chunks(12).collect();
+        let batches: Vec<_> = groups.chunks(16).collect();
         let passing = pool::map(&batches, |batch| batch.iter().flat_map(|&at| *self.group(at)).collect::<Vec<_>>());
         // Summaries are read last: a filter that came or went meanwhile has left its mark on one.
         let tables = self.index.read();
-        let mut marked = vec![false; tables.folders.len()];
-        let mut mark = |mut node: u32| {
-            while !std::mem::replace(&mut marked[node as usize], true) {
+        let mut marked = vec![Worth::Nothing; tables.folders.len()];
+        let mut mark = |mut node: u32, worth| {
+            while marked[node as usize] < worth {
+                marked[node as usize] = worth;
                 node = tables.folders[node as usize].parent;
             }
         };
         for (shard, mut lanes) in (0..).zip(passing.into_iter().flatten()) {
             while lanes != 0 {
-                mark(tables.table(self.subject).owner(shard << 6 | lanes.trailing_zeros()));
+                mark(tables.table(self.subject).owner(shard << 6 | lanes.trailing_zeros()), Worth::Searching);
                 lanes &= lanes - 1;
             }
         }
         for (node, &Record { parent, settled, ref summary, .. }) in (0..).zip(&tables.folders) {
-            let is_quiet = summary.as_ref().is_some_and(|summary| {
+            let quiet = summary.as_ref().filter(|summary| {
                 settled <= self.clock
                     && summary.gaps >= gaps
                     && summary.inherited == tables.folders[parent as usize].rules
                     && !summary.unfiltered[self.subject as usize]
-                    && !wanted(summary)
             });
-            if !is_quiet {
-                mark(node);
-            }
+            mark(node, quiet.map_or(Worth::Searching, &judge));
         }
         marked
     }

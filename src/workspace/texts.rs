@@ -65,14 +65,15 @@ pub struct Blocks {
 }
 
 impl Blocks {
-    /// Whether `read` can be used. With `whole`, it must give all of the text at once.
-    pub fn are_readable(&self, whole: bool) -> bool {
-        let Filter { verbatim, malformed, binary, stamp, starts, .. } = &*self.filter;
-        if *verbatim {
-            !binary && (!whole || starts.is_empty())
-        } else {
-            !malformed && !binary && stamp.size <= LARGEST_DECODED
-        }
+    /// Whether `read` can be used.
+    pub fn are_readable(&self) -> bool {
+        let Filter { verbatim, malformed, binary, stamp, .. } = &*self.filter;
+        !binary && (*verbatim || (!malformed && stamp.size <= LARGEST_DECODED))
+    }
+
+    /// About how many bytes there are to search.
+    pub(super) fn size(&self) -> u64 {
+        self.filter.stamp.size * self.wanted.len() as u64 / (self.filter.starts.len() as u64 + 1)
     }
 
     /// Whether the file is still as it was indexed. Two kinds of write raise no event to say otherwise.
@@ -108,7 +109,7 @@ impl Blocks {
 
     /// Takes the text into memory as far as there is room.
     pub(super) fn remember(&self, path: &Path) {
-        if self.are_readable(false) {
+        if self.are_readable() {
             _ = self.read(|| path.into(), &Allowance(0.into()), |_, _, _| Ok(true));
         }
     }

@@ -10,6 +10,7 @@ use std::{
 };
 
 use bstr::{ByteSlice, ByteVec};
+use parking_lot::Mutex;
 
 use super::{
     access::Wildcards,
@@ -21,7 +22,7 @@ use super::{
     listing::{Kind, Listing, Place},
     plan::Plan,
     platform::{Stamp, Stamper},
-    sieve::Sieve,
+    sieve::{Sieve, Worth},
     texts::Blocks,
 };
 use crate::{cancel::Cancel, pool};
@@ -42,7 +43,7 @@ pub struct Walk<'a> {
     pub gaps: Option<u64>,
     pub sieve: Option<Sieve>,
     /// See `Sieve::folders`. Empty until the walk has gone far enough to be worth it.
-    pub worthwhile: Vec<bool>,
+    pub worth: Vec<Worth>,
     pub cancel: &'a Cancel,
     pub seen: Seen,
 }
@@ -57,6 +58,11 @@ pub struct Seen {
     pub links_followed: AtomicUsize,
     /// A cancel left something out.
     pub cut: AtomicBool,
+    /// Some folder needed system calls.
+    pub cold: AtomicBool,
+    /// The folders passed over as only worth explaining.
+    deferred: Mutex<Vec<Unvisited>>,
+    explaining: AtomicBool,
 }
 
 pub enum Piece {
@@ -64,6 +70,7 @@ pub enum Piece {
     Folder(Unvisited),
 }
 
+#[derive(Clone)]
 pub struct Unvisited {
     pub folder: Arc<Folder>,
     pub rules: Option<Arc<Rules>>,
@@ -80,22 +87,18 @@ impl Walk<'_> {
         Trust { gaps: self.gaps, cancel: self.cancel }
     }
 
-    /// Visits folders from the front until `budget` is spent.
-    pub fn expand(&self, pieces: Vec<Piece>, budget: &AtomicIsize, parallel: bool) -> Vec<Piece> {
+    /// Visits folders from the front until `budget` is spent. Those of the first few `levels` are shared among threads.
+    pub fn expand(&self, pieces: Vec<Piece>, budget: &AtomicIsize, levels: usize) -> Vec<Piece> {
+        let mut all = Vec::new();
+        if levels == 0 {
+            self.descend(pieces, budget, &mut all);
+            return all;
+        }
         let folders = pieces.iter().filter_map(|piece| if let Piece::Folder(next) = piece { Some(next) } else { None });
         let folders: Vec<_> = folders.collect();
-        if folders.is_empty() {
-            return pieces;
-        }
         let proceed = || (budget.load(Relaxed) > 0 && !self.is_stopped()).then_some(());
-        let visit = |next: &&Unvisited, ()| self.expand(self.visit(next, budget), budget, parallel);
-        let visited = if parallel {
-            pool::map_while(&folders, proceed, visit)
-        } else {
-            folders.iter().map_while(|next| Some(visit(next, proceed()?))).collect()
-        };
-        let mut visited = visited.into_iter();
-        let mut all = Vec::new();
+        let visit = |next: &&Unvisited, ()| self.expand(self.visit(next, budget), budget, levels - 1);
+        let mut visited = pool::map_while(&folders, proceed, visit).into_iter();
         for piece in pieces {
             match matches!(piece, Piece::Folder(_)).then(|| visited.next()).flatten() {
                 Some(inside) => all.extend(inside),
@@ -103,6 +106,26 @@ impl Walk<'_> {
             }
         }
         all
+    }
+
+    fn descend(&self, pieces: Vec<Piece>, budget: &AtomicIsize, all: &mut Vec<Piece>) {
+        for piece in pieces {
+            match piece {
+                Piece::Folder(next) if budget.load(Relaxed) > 0 && !self.is_stopped() => {
+                    self.descend(self.visit(&next, budget), budget, all);
+                }
+                piece => all.push(piece),
+            }
+        }
+    }
+
+    /// The ignored and binary entries in the folders that were passed over.
+    pub fn left_out(&self) -> Vec<Found> {
+        self.seen.explaining.store(true, Relaxed);
+        let pieces = self.seen.deferred.lock().iter().cloned().map(Piece::Folder).collect();
+        let runs = self.expand(pieces, &AtomicIsize::new(isize::MAX), 0).into_iter();
+        let files = runs.flat_map(|piece| if let Piece::Files(run) = piece { run } else { Vec::new() });
+        files.filter(|found| matches!(found.skip, Some(Skip::Ignored | Skip::Binary))).collect()
     }
 
     pub fn is_stopped(&self) -> bool {
@@ -119,30 +142,51 @@ impl Walk<'_> {
         let by_content = self.subject() == Subject::Content;
         let reader = self.access.as_ref().filter(|access| by_content && access.denies_any()).map(|access| access.id);
         let applies = !by_content || (select.by_line && select.max_size.is_none() && self.seen.selected.load(Relaxed));
-        if applies && self.worthwhile.is_empty() && self.hidden && self.plan.brackets.is_empty() {
-            self.worthwhile = sieve.folders(gaps, |folder| {
-                folder.links
-                    || (folder.ignored && self.explain)
+        if applies && self.worth.is_empty() && self.hidden && self.plan.brackets.is_empty() {
+            self.worth = sieve.folders(gaps, |folder| {
+                if folder.links
                     || (folder.malformed && select.malformed)
                     || reader.is_some_and(|reader| reader != folder.open_to)
+                {
+                    Worth::Searching
+                } else if (folder.ignored && self.explain) || (folder.binary && by_content) {
+                    Worth::Explaining
+                } else {
+                    Worth::Nothing
+                }
             });
         }
     }
 
     #[inline]
-    fn is_barren(&self, folder: &Folder) -> bool {
-        folder.node.as_ref().is_some_and(|node| self.worthwhile.get(node.id as usize) == Some(&false))
+    fn worth(&self, folder: &Folder) -> Worth {
+        folder
+            .node
+            .as_ref()
+            .filter(|_| !self.worth.is_empty())
+            .and_then(|node| self.worth.get(node.id as usize))
+            .copied()
+            .unwrap_or(Worth::Searching)
     }
 
     fn visit(&self, at: &Unvisited, budget: &AtomicIsize) -> Vec<Piece> {
-        if at.is_known && self.is_barren(&at.folder) {
-            return Vec::new();
-        } else if self.select.unindexed_only {
+        match if at.is_known { self.worth(&at.folder) } else { Worth::Searching } {
+            Worth::Nothing => return Vec::new(),
+            Worth::Explaining if !self.seen.explaining.load(Relaxed) => {
+                self.seen.deferred.lock().push(at.clone());
+                return Vec::new();
+            }
+            _ => {}
+        }
+        if self.select.unindexed_only {
             pool::give_way();
         }
-        let is_new = !at.folder.is_listed();
         let visited = at.folder.with(at.rules.as_ref(), self.trust(), |listing, files| {
+            let is_new = std::mem::take(&mut files.is_new);
             let cost = if is_new || files.are_unwatched() { SYSTEM_CALL_COST } else { 1 };
+            if cost > 1 {
+                self.seen.cold.store(true, Relaxed);
+            }
             budget.fetch_sub((cost * (listing.entries.len() + 4)) as isize, Relaxed);
             // Not on a first visit, so that the first call costs no more than a scan.
             if let Some(node) = at.folder.node.as_ref().filter(|_| !is_new && self.select.needs.is_none()) {
@@ -208,7 +252,7 @@ impl Walk<'_> {
                         run.extend(self.weigh(listing, index, files, &mut stamper));
                     }
                 }
-                Kind::Folder(Some(folder)) if is_known && self.is_barren(folder) => {}
+                Kind::Folder(Some(folder)) if is_known && self.worth(folder) == Worth::Nothing => {}
                 Kind::Folder(node) => match (globs.enter(position, name), node, left_out) {
                     (Some(inside), Some(node), None) => enter(node.clone(), inside, trail.to_vec(), &mut run),
                     (Some(_), _, Some(skip)) => run.extend(explained(skip)),
@@ -297,7 +341,10 @@ impl Walk<'_> {
         if filter.malformed && select.malformed {
             return Some(stamped(facts.stamp));
         }
-        let passing = filter.blocks(sieve, select.by_line)?;
+        if !select.by_line {
+            return (facts.only_slot.is_some() || sieve.passes_together(&filter.filters)).then(|| stamped(facts.stamp));
+        }
+        let passing = filter.blocks(sieve)?;
         let blocks =
             Blocks { wanted: if select.context { filter.all_blocks() } else { passing }, filter: filter.clone() };
         Some(Found { blocks: Some(Box::new(blocks)), ..stamped(facts.stamp) })

@@ -1,8 +1,9 @@
 //! Wildcards over one string: a segment of a glob, or a permission rule.
 
+use std::ops::RangeInclusive;
+
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
-use regex::bytes::Regex;
 
 use super::{folder::NAME_END, needs::Needs};
 
@@ -15,14 +16,18 @@ pub enum Wild {
         between: Vec<Finder<'static>>,
         last: Box<[u8]>,
     },
-    Regex(Regex),
+    Tokens(Vec<Token>),
 }
 
-enum Token {
+#[derive(Clone)]
+pub enum Token {
     Char(char),
     Star,
-    /// One character out of a set, as a regex.
-    Set(String),
+    /// One character that lies in one of the ranges, or if `negated` in none.
+    Set {
+        ranges: Vec<RangeInclusive<char>>,
+        negated: bool,
+    },
 }
 
 impl Wild {
@@ -40,48 +45,32 @@ impl Wild {
                 }
                 '[' => {
                     length = class_length(rest).ok_or("a [ is never closed; write \\[ for the character itself")?;
-                    Token::Set(class(&rest[1..length - 1]))
+                    class(&rest[1..length - 1])?
                 }
                 _ => plain(c),
             });
             rest = &rest[length..];
         }
-        Self::new(&tokens)
+        Ok(Self::new(tokens))
     }
 
     /// Only `*` and `?` are special.
-    pub fn rule(pattern: &str) -> Result<Self, String> {
-        Self::new(&pattern.chars().map(plain).collect::<Vec<_>>())
+    pub fn rule(pattern: &str) -> Self {
+        Self::new(pattern.chars().map(plain).collect())
     }
 
-    fn new(tokens: &[Token]) -> Result<Self, String> {
-        let mut pieces = vec![String::new()];
-        let mut regex = String::from("(?s)^");
-        for token in tokens {
-            match token {
-                Token::Char(c) => {
-                    pieces.last_mut().expect("never empty").push(*c);
-                    regex_syntax::escape_into(c.encode_utf8(&mut [0; 4]), &mut regex);
-                }
-                Token::Star => {
-                    pieces.push(String::new());
-                    regex += "(?-u:.)*";
-                }
-                Token::Set(set) => regex += set,
-            }
+    fn new(tokens: Vec<Token>) -> Self {
+        if tokens.iter().any(|token| matches!(token, Token::Set { .. })) {
+            return Self::Tokens(tokens);
         }
-        if tokens.iter().any(|token| matches!(token, Token::Set(_))) {
-            let invalid = |_| "a [...] range is backwards, or the pattern is too long".to_owned();
-            return Regex::new(&(regex + "$")).map(Self::Regex).map_err(invalid);
-        }
-        Ok(match &pieces[..] {
+        match &pieces(&tokens)[..] {
             [first, between @ .., last] => Self::Stars {
                 first: first.as_bytes().into(),
                 between: between.iter().map(|piece| Finder::new(piece).into_owned()).collect(),
                 last: last.as_bytes().into(),
             },
-            _ => Self::Exact(pieces[0].as_bytes().into()),
-        })
+            whole => Self::Exact(whole[0].as_bytes().into()),
+        }
     }
 
     pub fn literal(&self) -> Option<&str> {
@@ -89,17 +78,27 @@ impl Wild {
     }
 
     /// The same pattern over text that has been through `fold`, which must lower its case.
-    pub fn folded(&self, fold: impl Fn(&str) -> String) -> Option<Self> {
-        let fold = |text: &[u8]| Box::<[u8]>::from(fold(&text.to_str_lossy()).as_bytes());
-        Some(match self {
-            Self::Exact(text) => Self::Exact(fold(text)),
+    pub fn folded(&self, fold: impl Fn(&str) -> String) -> Self {
+        let bytes = |text: &[u8]| Box::<[u8]>::from(fold(&text.to_str_lossy()).as_bytes());
+        let token = |token: &Token| match token {
+            Token::Char(c) => fold(&c.to_string()).chars().map(Token::Char).collect(),
+            Token::Set { ranges, negated: false } => {
+                let lower = |range: &RangeInclusive<char>| {
+                    range.start().to_ascii_lowercase()..=range.end().to_ascii_lowercase()
+                };
+                vec![Token::Set { ranges: ranges.iter().map(lower).chain(ranges.clone()).collect(), negated: false }]
+            }
+            _ => vec![token.clone()],
+        };
+        match self {
+            Self::Exact(text) => Self::Exact(bytes(text)),
             Self::Stars { first, between, last } => Self::Stars {
-                first: fold(first),
-                between: between.iter().map(|piece| Finder::new(&*fold(piece.needle())).into_owned()).collect(),
-                last: fold(last),
+                first: bytes(first),
+                between: between.iter().map(|piece| Finder::new(&*bytes(piece.needle())).into_owned()).collect(),
+                last: bytes(last),
             },
-            Self::Regex(regex) => Self::Regex(Regex::new(&format!("(?i){regex}")).ok()?),
-        })
+            Self::Tokens(tokens) => Self::Tokens(tokens.iter().flat_map(token).collect()),
+        }
     }
 
     /// What a name that matches holds, with `NAME_END` after it.
@@ -110,10 +109,10 @@ impl Wild {
             Self::Stars { first, between, last } => Needs::all(
                 between.iter().map(|piece| text(piece.needle(), "")).chain([text(first, ""), text(last, NAME_END)]),
             ),
-            Self::Regex(regex) => {
-                let parsed =
-                    regex_syntax::ParserBuilder::new().utf8(false).build().parse(&format!("{regex}{NAME_END}"));
-                parsed.as_ref().map(Needs::regex).unwrap_or_default()
+            Self::Tokens(tokens) => {
+                let mut pieces = pieces(tokens);
+                pieces.last_mut().expect("never empty").push_str(NAME_END);
+                Needs::all(pieces.iter().map(|piece| Needs::text(piece)))
             }
         }
     }
@@ -134,15 +133,50 @@ impl Wild {
                         })
                         .is_some()
             }
-            Self::Regex(regex) => regex.is_match(text),
+            Self::Tokens(tokens) => matches(tokens, text),
         }
+    }
+}
+
+/// The literal text around and between wildcards.
+fn pieces(tokens: &[Token]) -> Vec<String> {
+    let char = |token: &Token| if let Token::Char(c) = token { Some(*c) } else { None };
+    tokens.split(|token| char(token).is_none()).map(|piece| piece.iter().filter_map(char).collect()).collect()
+}
+
+/// Only the last star passed is ever given more text, so the time is at most the product of the lengths.
+fn matches(mut tokens: &[Token], mut text: &[u8]) -> bool {
+    let mut star = None;
+    loop {
+        let (c, length) = bstr::decode_utf8(text);
+        let fits = match (tokens.first(), c) {
+            (Some(Token::Star), _) => {
+                tokens = &tokens[1..];
+                star = Some((tokens, text));
+                continue;
+            }
+            (None, _) if text.is_empty() || star.is_some_and(|(after, _)| after.is_empty()) => return true,
+            (Some(Token::Char(wanted)), Some(c)) => *wanted == c,
+            (Some(Token::Set { ranges, negated }), Some(c)) => {
+                ranges.iter().any(|range| range.contains(&c)) != *negated
+            }
+            _ => false,
+        };
+        (tokens, text) = match &mut star {
+            _ if fits => (&tokens[1..], &text[length..]),
+            Some((after, rest)) if !rest.is_empty() => {
+                *rest = &rest[bstr::decode_utf8(*rest).1..];
+                (*after, *rest)
+            }
+            _ => return false,
+        };
     }
 }
 
 fn plain(c: char) -> Token {
     match c {
         '*' => Token::Star,
-        '?' => Token::Set(".".into()),
+        '?' => Token::Set { ranges: Vec::new(), negated: true },
         _ => Token::Char(c),
     }
 }
@@ -155,18 +189,21 @@ pub fn class_length(text: &str) -> Option<usize> {
     (!text[..close].contains('/')).then_some(close + 1)
 }
 
-fn class(inside: &str) -> String {
+fn class(inside: &str) -> Result<Token, String> {
     let negated = inside.strip_prefix(['!', '^']);
     let members: Vec<_> = negated.unwrap_or(inside).chars().collect();
-    let mut regex = String::from(if negated.is_some() { "[^" } else { "[" });
+    let mut ranges = Vec::new();
     let mut rest = &members[..];
     while let Some((low, high, used)) = match *rest {
         [low, '-', high, ..] => Some((low, high, 3)),
         [only, ..] => Some((only, only, 1)),
         [] => None,
     } {
-        regex += &format!("\\x{{{:x}}}-\\x{{{:x}}}", low as u32, high as u32);
+        ranges.push(low..=high);
         rest = &rest[used..];
     }
-    regex + "]"
+    if ranges.iter().any(RangeInclusive::is_empty) {
+        return Err("a [...] range is backwards".into());
+    }
+    Ok(Token::Set { ranges, negated: negated.is_some() })
 }

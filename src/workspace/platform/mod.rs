@@ -197,12 +197,13 @@ mod unwatched {
     }
 }
 
-/// Hands freed memory back to the system, which glibc does not do by itself.
+/// A warm search would spend a fifth of its time in glibc's allocator, and more in musl's.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Hands freed memory back to the system now. The allocator would wait until it is next used.
 pub fn release_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes no pointers and locks what it touches.
-    #[expect(unsafe_code, reason = "a libc call")]
-    unsafe {
-        libc::malloc_trim(0);
-    }
+    #[cfg(target_os = "linux")]
+    mimalloc::collect(true);
 }
