@@ -4,9 +4,9 @@ import fs from "node:fs"
 import path from "node:path"
 import { test } from "node:test"
 
-import { assertFresh, mutate } from "./support/mutate.js"
+import { START, assertFresh, mutate } from "./support/mutate.js"
 import { random } from "./support/random.js"
-import { filesWith, globbed, indexed } from "./support/search.js"
+import { filesWith, globbed, grepped, indexed } from "./support/search.js"
 import { tree, write } from "./support/tree.js"
 
 const CACHES = ["auto", "stat"]
@@ -17,7 +17,7 @@ async function assertFound(cwd, pattern, expected) {
 
 for (const seed of [1, 2, 3]) {
   test(`every cache mode equals a fresh scan after each random change (seed ${seed})`, async () => {
-    const [cwd, rng] = [tree({ "a/c.txt": "alpha_one\n", "b/f.js": "bravo_two\n" }), random(seed)]
+    const [cwd, rng] = [tree(START), random(seed)]
     for (let step = 0; step < 300; step++) {
       if (step % 40 === 0) await indexed(cwd)
       await assertFresh(cwd, rng, `step ${step} (${mutate(cwd, rng)})`)
@@ -44,6 +44,25 @@ test("a write through a hard link is seen under every name", async () => {
   fs.linkSync(path.join(cwd, "a/old"), path.join(cwd, "new/link"))
   write(cwd, { "new/link": "mango_fruit" })
   await assertFound(cwd, "mango_fruit", ["a/old", "new/link"])
+})
+
+test("a line that a write with no event removed is not shown", async () => {
+  const [cwd, outside] = [tree({ a: "kiwi_fruit" }), tree()]
+  await indexed(cwd)
+  await assertFound(cwd, "kiwi_fruit", ["a"])
+  fs.linkSync(path.join(cwd, "a"), path.join(outside, "link"))
+  write(outside, { link: "plum_fruit" })
+  for (const cache of CACHES) assert.deepEqual(await grepped(cwd, "kiwi_fruit", { cache }), [])
+})
+
+test("a change of rules reaches folders that searches have been passing over", async () => {
+  const cwd = tree({ ...START, ".gitignore": "*.gen", "x/y/z/deep.gen": "kiwi_fruit" })
+  await indexed(cwd)
+  await assertFound(cwd, "kiwi_fruit", [])
+  write(cwd, { ".gitignore": "" })
+  // This lists x anew and leaves the folders below it as they were.
+  await globbed(cwd, "x/*")
+  await assertFound(cwd, "kiwi_fruit", ["x/y/z/deep.gen"])
 })
 
 test("a file that stays open is seen after each write", async () => {

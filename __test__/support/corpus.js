@@ -3,7 +3,7 @@ import { random } from "./random.js"
 
 const WORDS = (
   "load loadUser LoadUser user_id MAX_SIZE max size kiwi Kiwi KIWI plum fn return if else struct interface " +
-  "Straße STRASSE naïve ÉCOLE école σοφός ΣΟΦΌΣ 订单 金额 \u212Aelvin kelvin ſtop stop x y 0 42 1024 TODO"
+  "Straße STRASSE naïve ÉCOLE école σοφός ΣΟΦΌΣ 订单 金额 \u212Aelvin kelvin ſtop stop x y 0 42 1024 TODO 2024-05-17 ٢٠٢٤-05-1７ sha256 x²3 max-size"
 ).split(" ")
 const JOINTS = [" ", " ", " ", "(", ")", ".", ", ", "_", " = ", "\t", "::", "[0]", "", ";"]
 
@@ -46,6 +46,7 @@ export function regex(rng, fancy = false) {
       () => `${piece()}?`,
       () => `(?i:${piece()})`,
       () => rng.pick(["\\w+", "\\s*", ".*", ".", "\\b", "[kK]", "[a-z]", "[^a]", "\\d", "[ (.]"]),
+      () => rng.pick(["\\d{4}", "\\d{2}-\\d+", "-[0-9]{2}-", "[1-5]{2,}4", "a\\d{3}", "(?:iw|0){1,2}i", "l+o{1}ad"]),
     ])()
   const around = () => rng.pick([`(?=${piece()})`, `(?!${piece()})`, `(?<!${piece()})`, `(${piece()}).*\\1`])
   const parts = [...Array.from({ length: 1 + rng.int(3) }, part), ...(fancy ? [around(), part()] : [])]

@@ -10,10 +10,17 @@ const TOKENS = ["alpha_one", "bravo_two", "delta_six", "gamma_ten"]
 const RULES = ["out/", "*.log", "!e.log", "/a", "b/c.txt", "*.txt", ""]
 const IGNORE_FILES = [".gitignore", ".ignore", ".git/info/exclude"]
 
+/** Files to start a tree with. A walk only passes over folders once it has seen some hundred entries, so `0/` has them. */
+export const START = {
+  ...Object.fromEntries(Array.from({ length: 220 }, (_, index) => [`0/${index}.pad`, "pad\n"])),
+  "a/c.txt": "alpha_one\n",
+  "b/f.js": "bravo_two\n",
+}
+
 function entries(folder) {
   return fs.readdirSync(folder, { withFileTypes: true }).flatMap((entry) => {
     const file = path.join(folder, entry.name)
-    if (entry.name === ".git") return []
+    if (entry.name === ".git" || entry.name === "0") return []
     return [{ file, entry }, ...(entry.isDirectory() ? entries(file) : [])]
   })
 }
@@ -41,6 +48,7 @@ export function mutate(root, rng) {
       fs.writeFileSync(`${file}.tmp`, content())
       fs.renameSync(`${file}.tmp`, file)
     },
+    binary: () => fs.writeFileSync(file, `${content()}${"\0".repeat(20)}`),
     truncate: () => fs.truncateSync(file),
     rename: () => fs.renameSync(file, fresh()),
     remove: () => fs.rmSync(some((entry) => !entry.isDirectory())),
@@ -59,7 +67,8 @@ export function mutate(root, rng) {
     },
     symlink: () => fs.symlinkSync(rng.chance(0.5) ? file : folder, fresh()),
     writeThroughHardLink() {
-      const link = fresh()
+      // In an ignored folder, a new link would be as invisible as one outside the root.
+      const link = path.join(root, rng.pick(NAMES))
       fs.linkSync(file, link)
       fs.appendFileSync(link, content())
       if (rng.chance(0.3)) fs.rmSync(link)
@@ -81,9 +90,10 @@ export async function assertFresh(cwd, rng, label, caches = ["auto", "stat"]) {
     cwd,
     lenient: rng.chance(0.5),
     followSymlinks: rng.chance(0.1),
+    access: rng.chance(0.3) ? { root: cwd, rules: [{ pattern: rng.pick(["*.js", "b/*"]), allow: false }] } : undefined,
     paths: rng.chance(0.15) && fs.existsSync(path.join(cwd, inside)) ? [inside] : [],
   }
-  const [search, pattern] = rng.chance(0.75) ? [grep, rng.pick(TOKENS)] : [glob, rng.pick(["*", "*.txt", "a/**"])]
+  const [search, pattern] = rng.chance(0.75) ? [grep, rng.pick(TOKENS)] : [glob, rng.pick(["*", "*.txt", "a/**", "f.js", "E.*"])]
   const expected = await search({ ...scope, pattern, cache: "off" })
   for (const cache of caches) {
     assert.deepEqual(await search({ ...scope, pattern, cache }), expected, `${label}, cache ${cache}, ${pattern}`)

@@ -7,7 +7,7 @@ use std::{
 
 use super::{
     Scope, ScopeOptions, budget,
-    filter::Filter,
+    filter::{self, Filter},
     found::{Found, Select},
     platform::{self, Stamp},
     root::Root,
@@ -40,7 +40,7 @@ pub fn add(found: &Found, cancel: &Cancel) -> bool {
     let is_virtual = stamp.size == 0 && !matches!(std::io::Read::read(&mut &file, &mut [0]), Ok(0));
     let Some(node) = folder.node.as_ref().filter(|_| !is_virtual) else { return true };
     let Ok(filter) = Filter::build(file, stamp, node, cancel).map(Arc::new) else { return true };
-    folder.store(&found.listing, index, gaps, filter.clone());
+    folder.store(&found.listing, index, gaps, stamp, filter.clone());
     if node.index.read().tree_bytes() <= LARGEST_HELD_TREE {
         Blocks { wanted: filter.all_blocks(), filter }.remember(&found.path());
     }
@@ -66,10 +66,15 @@ fn fill(options: &ScopeOptions, cancel: &Cancel) {
         Scope::open(options, select, cancel).and_then(|mut scope| scope.files()).unwrap_or_default()
     };
     let add_all = |files: Vec<Found>| {
-        let added = pool::map(&files, |found| {
-            pool::give_way();
-            add(found, cancel)
+        let added = files.chunks(2000).flat_map(|files| {
+            // Or the index would be laid out in freed memory, and keep all of it resident.
+            platform::release_memory();
+            pool::map(files, |found| {
+                pool::give_way();
+                add(found, cancel)
+            })
         });
+        let added: Vec<_> = added.collect();
         files.into_iter().zip(added).filter_map(|(found, added)| (!added).then_some(found)).collect::<Vec<_>>()
     };
     let fresh = add_all(unindexed());
@@ -79,5 +84,6 @@ fn fill(options: &ScopeOptions, cancel: &Cancel) {
     }
     // A visit settles each folder's summary, which the next search would otherwise have to do.
     unindexed();
+    filter::forget();
     platform::release_memory();
 }

@@ -1,16 +1,9 @@
 //! Bloom filters of a file's grams, one for each block of whole lines, so that most of a large file can be passed over.
 
-use std::{
-    cell::RefCell,
-    fs::File,
-    io,
-    sync::{
-        Arc,
-        atomic::{AtomicU64, Ordering::Relaxed},
-    },
-};
+use std::{fs::File, io, sync::Arc};
 
 use memchr::memchr;
+use parking_lot::Mutex;
 
 use super::{
     grams::{self, SYMBOL},
@@ -34,15 +27,12 @@ struct Density {
 /// One gram in twelve passes by chance, for about a quarter of the text's size.
 const FINE: Density = Density { block_bytes: 16 << 10, bits_per_gram: 6.0 };
 /// One in four, for about a sixteenth.
-const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_gram: 2.8 };
+const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_gram: 2.6 };
 const LARGEST_FINE_TREE: u64 = 192 << 20;
 
-static BUILT: AtomicU64 = AtomicU64::new(0);
-
 pub struct Filter {
-    /// No other filter in the process has it.
-    pub id: u64,
-    pub stamp: Stamp,
+    /// Of the file's stamp.
+    pub version: u64,
     pub filters: Slots,
     /// Where each block but the first starts.
     pub starts: Box<[Start]>,
@@ -80,8 +70,7 @@ impl Filter {
         }
         let (signatures, starts) = builder.finish();
         Ok(Self {
-            id: BUILT.fetch_add(1, Relaxed),
-            stamp,
+            version: stamp.version,
             filters: folder.add(Subject::Content, &signatures, stamp.size as u32),
             starts: starts.into(),
             binary: reader.binary,
@@ -92,7 +81,7 @@ impl Filter {
 
     /// One filter for all of `text`.
     pub fn of_names(text: &[u8], folder: &Arc<Node>) -> Slots {
-        let mut builder = Builder::new(Density { block_bytes: usize::MAX, bits_per_gram: 12.0 });
+        let mut builder = Builder::new(Density { block_bytes: usize::MAX, bits_per_gram: 8.0 });
         builder.add(text);
         folder.add(Subject::Names, &builder.finish().0, 0)
     }
@@ -113,16 +102,20 @@ impl Filter {
 /// One bit for each possible window.
 type Seen = Box<[u64; 1 << (grams::BITS - 6)]>;
 
-thread_local! {
-    /// All clear. One that a failure leaves half used is dropped, not put back.
-    static SEEN: RefCell<Option<Seen>> = const { RefCell::new(None) };
+/// Builders are large. One that a failure leaves half used is dropped, not put back.
+static SPARE: Mutex<Vec<Builder>> = Mutex::new(Vec::new());
+
+pub fn forget() {
+    SPARE.lock().clear();
 }
 
 struct Builder {
     density: Density,
+    /// All clear between blocks.
     seen: Seen,
-    /// The distinct windows of this block.
+    /// The distinct windows and grams of this block.
     windows: Vec<u32>,
+    grams: Vec<u32>,
     window: u32,
     signatures: Vec<Signature>,
     ends: Vec<Start>,
@@ -131,9 +124,13 @@ struct Builder {
 
 impl Builder {
     fn new(density: Density) -> Self {
-        let clear = || vec![0; 1 << (grams::BITS - 6)].try_into().expect("the length is the array's");
-        let (windows, signatures, ends, at) = Default::default();
-        Self { density, seen: SEEN.take().unwrap_or_else(clear), windows, window: 0, signatures, ends, at }
+        let spare = SPARE.lock().pop();
+        let builder = spare.unwrap_or_else(|| {
+            let seen = vec![0; 1 << (grams::BITS - 6)].try_into().expect("the length is the array's");
+            let (windows, grams, signatures, ends, at) = Default::default();
+            Self { density, seen, windows, grams, window: 0, signatures, ends, at }
+        });
+        Self { density, window: 0, at: Start::default(), ..builder }
     }
 
     fn in_block(&self) -> usize {
@@ -167,15 +164,19 @@ impl Builder {
     }
 
     fn end_block(&mut self) {
-        let mut found = Vec::with_capacity(2 * self.windows.len());
         for &window in &self.windows {
             let [four, three] = grams::ending(window);
-            found.extend(four);
-            found.extend(three.filter(|&three| mark(&mut self.seen, three)));
+            self.grams.extend(four);
+            self.grams.extend(three.filter(|&three| mark(&mut self.seen, three)));
         }
-        self.signatures.push(Signature::new(&found, self.density.bits_per_gram));
-        for window in self.windows.drain(..).chain(found) {
-            self.seen[window as usize >> 6] = 0;
+        for index in 0..self.grams.len() {
+            if let Some(blurred) = grams::blur(self.grams[index]).filter(|&blurred| mark(&mut self.seen, blurred)) {
+                self.grams.extend(grams::copies(blurred));
+            }
+        }
+        self.signatures.push(Signature::new(&self.grams, self.density.bits_per_gram));
+        for window in self.windows.drain(..).chain(self.grams.drain(..)) {
+            self.seen[(window & grams::MASK) as usize >> 6] = 0;
         }
         self.ends.push(self.at);
     }
@@ -184,9 +185,10 @@ impl Builder {
         if self.in_block() > 0 || self.ends.is_empty() {
             self.end_block();
         }
-        SEEN.set(Some(self.seen));
         self.ends.pop();
-        (self.signatures, self.ends)
+        let built = (std::mem::take(&mut self.signatures), std::mem::take(&mut self.ends));
+        SPARE.lock().push(self);
+        built
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Files {
     pub judged_by: [Option<u64>; 2],
     /// The index's clock when the listing was read.
     pub listed: u64,
+    /// No filter here is newer than this.
+    pub added: u64,
     /// No walk has been through the listing yet.
     pub is_new: bool,
     names: Option<Slots>,
@@ -66,8 +68,8 @@ pub struct Files {
 #[derive(Default)]
 pub struct Facts {
     pub filter: Option<Arc<Filter>>,
-    /// The filter's slot and clock, if that is all there is to ask: it has one block of well-formed text.
-    pub only_slot: Option<(Slot, u64)>,
+    /// The filter's slot, if that is all there is to ask: it has one block of well-formed text.
+    pub only_slot: Option<Slot>,
     pub stamp: Option<Stamp>,
     /// It can change with no event: it has other names, or is open for writing and may be mapped.
     elusive: bool,
@@ -217,6 +219,7 @@ impl Folder {
                 .charge
                 .set(listing.bytes() + state.files.facts.len() * (size_of::<Facts>() + size_of::<Filter>()));
             state.files.listed = node.relist(listing.rules.as_ref().map_or(0, |rules| rules.id), listing.entries.len());
+            state.files.added = state.files.listed;
             listing.folder = Arc::downgrade(self);
         }
         state.listing = Some(Arc::new(listing));
@@ -234,14 +237,15 @@ impl Folder {
     }
 
     /// Keeps a file's filter, unless word of a change may have been handled while it was being built.
-    pub fn store(&self, listing: &Arc<Listing>, index: usize, gaps: Option<u64>, filter: Arc<Filter>) {
+    pub fn store(&self, listing: &Arc<Listing>, index: usize, gaps: Option<u64>, stamp: Stamp, filter: Arc<Filter>) {
         let mut state = self.state.lock();
         if state.listing.as_ref().is_some_and(|current| Arc::ptr_eq(current, listing)) && gaps == self.gaps() {
             state.files.restamp(index, None);
-            state.files.restamp(index, Some(filter.stamp));
+            state.files.restamp(index, Some(stamp));
             let is_plain = filter.starts.is_empty() && !filter.binary && !filter.malformed;
+            state.files.added = state.files.added.max(filter.filters.added);
             let facts = &mut state.files.facts[index];
-            facts.only_slot = is_plain.then(|| (filter.filters.slots[0], filter.filters.added));
+            facts.only_slot = is_plain.then(|| filter.filters.slots[0]);
             facts.filter = Some(filter);
             self.node.as_ref().map(|node| node.unsettle());
         }

@@ -1,9 +1,10 @@
 //! The short runs of text that filters record and patterns require.
 //!
 //! Bytes fall into 63 symbols, ignoring case, so four make a 24-bit gram. A gram is three word symbols, or four symbols
-//! of which at most one is punctuation. None spans a line end.
+//! of which at most one is punctuation. None spans a line end. One with digits and no letters is also recorded with
+//! `ANY_DIGIT` in their place, which is what a pattern such as `\d{4}-\d{2}` can ask for.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use bstr::ByteSlice;
 
@@ -12,6 +13,9 @@ pub const MASK: u32 = (1 << BITS) - 1;
 
 const BREAK: u8 = 0;
 const LAST_PUNCTUATION: u8 = 4;
+pub const DIGITS: RangeInclusive<u8> = 6..=15;
+pub const ANY_DIGIT: u8 = 17;
+const FIRST_LETTER: u8 = 18;
 /// Fills the first place of a gram of three.
 const SHORT: u32 = 63 << 18;
 
@@ -27,8 +31,9 @@ pub static SYMBOL: [u8; 256] = {
             b'.' => 3,
             b'_' => 5,
             b'0'..=b'9' => 6 + byte - b'0',
-            b'a'..=b'z' => 16 + byte - b'a',
-            0x80.. => 42 + byte % 21,
+            b'-' => 16,
+            b'a'..=b'z' => FIRST_LETTER + (byte - b'a'),
+            0x80.. => 44 + byte % 19,
             _ => LAST_PUNCTUATION,
         };
         index += 1;
@@ -36,15 +41,48 @@ pub static SYMBOL: [u8; 256] = {
     table
 };
 
-/// Respells the two characters outside ASCII that match an ASCII letter when case is ignored: the Kelvin sign and long s.
+/// Respells the characters outside ASCII that patterns take for ASCII ones: digits, and when case is ignored the Kelvin
+/// sign and long s.
 pub fn fold_to_ascii(text: &[u8]) -> Cow<'_, [u8]> {
-    let mut text = Cow::Borrowed(text);
-    for (wide, ascii) in [("\u{212A}", "k"), ("\u{17F}", "s")] {
-        if !text.is_ascii() && text.contains_str(wide) {
-            text = text.replace(wide, ascii).into();
-        }
+    let (mut folded, mut copied, mut at) = (Vec::new(), 0, 0);
+    while let Some(ahead) = text[at..].find_non_ascii_byte() {
+        let (wide, length) = bstr::decode_utf8(&text[at + ahead..]);
+        at += ahead + length;
+        let ascii = match wide {
+            Some('\u{212A}') => b'k',
+            Some('\u{17F}') => b's',
+            // Before Arabic, and among the symbols, what counts as numeric is no digit: ², ½, Ⅳ.
+            Some(c @ ('\u{660}'..='\u{1FFF}' | '\u{A000}'..)) if c.is_numeric() => b'0',
+            _ => continue,
+        };
+        folded.extend_from_slice(&text[copied..at - length]);
+        folded.push(ascii);
+        copied = at;
     }
-    text
+    if copied == 0 { text.into() } else { [&folded, &text[copied..]].concat().into() }
+}
+
+fn symbols(gram: u32) -> impl Iterator<Item = u8> {
+    [18, 12, 6, 0].into_iter().map(move |shift| (gram >> shift & 63) as u8)
+}
+
+/// `gram` with `ANY_DIGIT` for each digit, if it has some and no letters.
+#[inline]
+pub fn blur(gram: u32) -> Option<u32> {
+    let is_digit = |symbol| DIGITS.contains(&symbol) || symbol == ANY_DIGIT;
+    let is_numeric = symbols(gram).all(|symbol| !(FIRST_LETTER..63).contains(&symbol)) && symbols(gram).any(is_digit);
+    is_numeric.then(|| symbols(gram).fold(0, |all, symbol| slide(all, if is_digit(symbol) { ANY_DIGIT } else { symbol })))
+}
+
+/// What stands for a blurred gram. There are few, and often one alone decides, so each gets more bits.
+pub fn copies(blurred: u32) -> [u32; 4] {
+    [0, 1, 2, 3].map(|copy| blurred | copy << BITS)
+}
+
+/// The grams that a filter must hold for a text with `gram` in it.
+pub fn required(gram: u32) -> impl Iterator<Item = u32> {
+    let is_vague = symbols(gram).any(|symbol| symbol == ANY_DIGIT);
+    blur(gram).filter(|_| is_vague).into_iter().flat_map(copies).chain((!is_vague).then_some(gram))
 }
 
 /// The last four symbols after one more.

@@ -5,7 +5,7 @@
 
 use std::sync::{
     Arc,
-    atomic::{AtomicBool, Ordering::SeqCst},
+    atomic::{AtomicBool, AtomicU64, Ordering::SeqCst},
 };
 
 use parking_lot::RwLock;
@@ -29,7 +29,7 @@ pub struct Tables {
     /// By `Node::id`.
     pub folders: Vec<Record>,
     vacant: Vec<u32>,
-    /// Orders changes, so that a search can tell what is newer than its own look at the tables.
+    /// The time of the last change, so that a search can tell what is newer than its own look at the tables.
     pub clock: u64,
     entries: usize,
     indexed_bytes: u64,
@@ -75,7 +75,8 @@ impl Tables {
     }
 
     fn tick(&mut self) -> u64 {
-        self.clock += 1;
+        static CLOCK: AtomicU64 = AtomicU64::new(1);
+        self.clock = CLOCK.fetch_add(1, SeqCst);
         self.clock
     }
 }
@@ -167,9 +168,9 @@ pub struct Slots {
     node: Arc<Node>,
     subject: Subject,
     /// Of the file that they stand for.
-    bytes: u32,
+    pub bytes: u32,
     pub slots: Box<[Slot]>,
-    /// The clock after they were put in.
+    /// The clock after they were put in. No others in the process have the same.
     pub added: u64,
 }
 

@@ -1,7 +1,7 @@
 //! What a file must hold for a pattern to match in it. It may ask too little, never too much.
 
 use bstr::ByteSlice;
-use regex_syntax::hir::{Class, Hir, HirKind};
+use regex_syntax::hir::{Class, Hir, HirKind, Repetition};
 
 use super::grams::{self, Probe, SYMBOL};
 
@@ -30,7 +30,7 @@ impl Needs {
         // Neighbours overlap and so tend to pass together: spread the first probes over the text.
         let spread = [0, 2, 1].into_iter().flat_map(|phase| ends.iter().rev().skip(phase).step_by(3));
         let grams = spread.filter_map(|[four, _]| *four).chain(ends.iter().filter_map(|[_, three]| *three));
-        let pairs: Vec<_> = grams.take(MOST_PROBES).map(Probe::both).collect();
+        let pairs: Vec<_> = grams.flat_map(grams::required).take(MOST_PROBES).map(Probe::both).collect();
         let probes = [0, 1].into_iter().flat_map(|which| pairs.iter().map(move |pair| pair[which]));
         Self::all([Self { probes: probes.collect(), choices: Vec::new() }])
     }
@@ -70,7 +70,10 @@ impl Needs {
 
     /// False only if the pattern cannot match in `text`, which should be short.
     pub fn are_met_by(&self, text: &[u8]) -> bool {
-        let held: Vec<_> = grams::all(&symbols(text)).flatten().flatten().flat_map(Probe::both).collect();
+        let symbols = symbols(text);
+        let with_blurred = |gram| grams::blur(gram).into_iter().flat_map(grams::copies).chain([gram]);
+        let grams = grams::all(&symbols).flatten().flatten().flat_map(with_blurred);
+        let held: Vec<_> = grams.flat_map(Probe::both).collect();
         self.narrow([1], &|_, probe| held.contains(&probe).into()) == [1]
     }
 
@@ -117,6 +120,7 @@ fn symbols(text: &[u8]) -> Vec<u8> {
 }
 
 /// What is known of the text that a part of a regex matches.
+#[derive(Clone)]
 enum Part {
     /// It is one of these strings of symbols.
     OneOf(Vec<Vec<u8>>),
@@ -130,15 +134,19 @@ impl Part {
             // A byte of a wider character could be part of one that is read as ASCII.
             HirKind::Literal(literal) if literal.0.is_utf8() => Self::OneOf(vec![symbols(&literal.0)]),
             HirKind::Class(Class::Unicode(class)) => {
-                let members = class.iter().flat_map(|range| range.start()..=range.end());
-                Self::one_of(members.map(|c| symbols(c.encode_utf8(&mut [0; 4]).as_bytes())), 6)
+                let members = class.ranges().iter().flat_map(|range| range.start()..=range.end());
+                let members = members.map(|c| symbols(c.encode_utf8(&mut [0; 4]).as_bytes()));
+                if members.clone().all(|member| matches!(member[..], [symbol] if grams::DIGITS.contains(&symbol))) {
+                    return Self::OneOf(vec![vec![grams::ANY_DIGIT]]);
+                }
+                Self::one_of(members, 6)
             }
             HirKind::Literal(_) | HirKind::Class(_) => Self::Holds(Needs::default()),
             HirKind::Capture(capture) => Self::of(&capture.sub),
             HirKind::Repetition(repeat) => match (repeat.min, repeat.max) {
                 (0, Some(1)) => Self::either(vec![Self::of(&repeat.sub), Self::OneOf(vec![Vec::new()])]),
                 (0, _) => Self::Holds(Needs::default()),
-                _ => Self::Holds(Needs::regex(&repeat.sub)),
+                _ => Self::sequence(std::slice::from_ref(hir)),
             },
             HirKind::Alternation(branches) => Self::either(branches.iter().map(Self::of).collect()),
             HirKind::Concat(parts) => Self::sequence(parts),
@@ -167,10 +175,21 @@ impl Part {
         }
     }
 
+    /// A repetition is spelled out as far as its ends reach into the grams around it.
+    fn in_sequence(hir: &Hir) -> Vec<Self> {
+        let HirKind::Repetition(repeat @ Repetition { min: 1.., .. }) = hir.kind() else { return vec![Self::of(hir)] };
+        let once = Self::of(&repeat.sub);
+        if once.strings().is_none_or(|strings| strings.iter().any(|string| string.len() > 4)) {
+            return vec![Self::Holds(once.needs())];
+        }
+        let end = vec![once; repeat.min.min(4) as usize];
+        if repeat.max == Some(end.len() as u32) { end } else { [&end[..], &[Self::Holds(Needs::default())], &end].concat() }
+    }
+
     fn sequence(parts: &[Hir]) -> Self {
         let mut ended = Vec::new();
         let mut run = vec![Vec::new()];
-        for part in parts.iter().map(Self::of) {
+        for part in parts.iter().flat_map(Self::in_sequence) {
             match part {
                 Self::OneOf(next) if next.len() == 1 => run.iter_mut().for_each(|head| head.extend(&next[0])),
                 Self::OneOf(next) if run.len() * next.len() <= MOST_STRINGS => {

@@ -12,7 +12,7 @@ use std::{
 use parking_lot::Mutex;
 
 use super::{
-    Cache, budget,
+    Cache, budget, filter,
     folder::{Folder, Trust},
     ignores::{self, Rules},
     listing::{Kind, Place},
@@ -135,6 +135,7 @@ fn janitor() {
         drop(registry);
         idle.into_iter().for_each(|(root, _)| root.dropped.abort());
         forgets.iter().for_each(|forget| forget());
+        filter::forget();
         ignores::forget();
         texts::forget();
         platform::release_memory();

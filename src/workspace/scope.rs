@@ -35,7 +35,7 @@ const FIRST_BATCH: isize = 200;
 /// Waking a thread takes as long as looking at this many remembered entries, or searching this much remembered text.
 const PARALLEL_BATCH: isize = 3000;
 const PARALLEL_BYTES: u64 = 400 << 10;
-const LARGEST_BATCH: isize = 1 << 21;
+const LARGEST_BATCH: isize = 1 << 17;
 
 pub struct Scope<'a> {
     pub(super) options: &'a ScopeOptions,

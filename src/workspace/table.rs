@@ -15,7 +15,7 @@ impl Signature {
     pub fn new(grams: &[u32], bits_per_gram: f32) -> Self {
         let wanted = ((grams.len() as f32 * bits_per_gram) as usize / 64).max(8);
         let step = 1 << (wanted.ilog2() - if wanted < 1024 { 2 } else { 0 });
-        let mut words = vec![0; ((wanted + step / 2) / step * step).min(8192)];
+        let mut words = vec![0; ((wanted + step / 2) / step * step).min(4096)];
         for probe in grams.iter().flat_map(|&gram| Probe::both(gram)) {
             let row = probe.row(64 * words.len());
             words[row / 64] |= 1 << (row % 64);

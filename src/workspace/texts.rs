@@ -20,7 +20,7 @@ use super::{budget, filter::Filter, platform::Stamp};
 use crate::text::{self, LineEnds, Reader};
 
 /// A file that has to be decoded is one block, up to this size. A larger one is left to be streamed.
-const LARGEST_DECODED: u64 = 1 << 20;
+const LARGEST_DECODED: u32 = 1 << 20;
 /// What an entry takes beside its text.
 const ENTRY_BYTES: usize = 160;
 
@@ -67,18 +67,18 @@ pub struct Blocks {
 impl Blocks {
     /// Whether `read` can be used.
     pub fn are_readable(&self) -> bool {
-        let Filter { verbatim, malformed, binary, stamp, .. } = &*self.filter;
-        !binary && (*verbatim || (!malformed && stamp.size <= LARGEST_DECODED))
+        let Filter { verbatim, malformed, binary, filters, .. } = &*self.filter;
+        !binary && (*verbatim || (!malformed && filters.bytes <= LARGEST_DECODED))
     }
 
     /// About how many bytes there are to search.
     pub(super) fn size(&self) -> u64 {
-        self.filter.stamp.size * self.wanted.len() as u64 / (self.filter.starts.len() as u64 + 1)
+        u64::from(self.filter.filters.bytes) * self.wanted.len() as u64 / (self.filter.starts.len() as u64 + 1)
     }
 
     /// Whether the file is still as it was indexed. Two kinds of write raise no event to say otherwise.
     pub fn are_current(&self, path: &Path) -> bool {
-        Stamp::of_path(path).is_some_and(|now| now.is_same(&self.filter.stamp))
+        Stamp::of_path(path).is_some_and(|now| now.version == self.filter.version)
     }
 
     /// Gives `take` each block, how many lines come before it, and whether the next one follows it directly, until it
@@ -92,7 +92,7 @@ impl Blocks {
         let wanted = if self.filter.verbatim { &self.wanted[..] } else { &[0] };
         let mut source = None;
         for (at, &block) in wanted.iter().enumerate() {
-            let key = (self.filter.id, block);
+            let key = (self.filter.filters.added, block);
             let held = HELD.lock().texts.get(&key).cloned();
             let text = match (held, &mut source) {
                 (Some(text), _) => text,
@@ -117,23 +117,23 @@ impl Blocks {
     /// The file, and how far it has been read.
     fn open(&self, path: &Path) -> io::Result<(File, u64)> {
         let (file, metadata) = text::open(path)?;
-        let is_same = Stamp::of_file(&file, &metadata).is_some_and(|now| now.is_same(&self.filter.stamp));
+        let is_same = Stamp::of_file(&file, &metadata).is_some_and(|now| now.version == self.filter.version);
         if is_same { Ok((file, 0)) } else { Err(io::ErrorKind::InvalidData.into()) }
     }
 
     fn load(&self, (file, position): &mut (File, u64), block: u32) -> io::Result<Text> {
-        let Filter { verbatim, stamp, starts, .. } = &*self.filter;
-        let mut bytes = Vec::new();
+        let Filter { verbatim, filters, starts, .. } = &*self.filter;
+        let (mut bytes, size) = (Vec::new(), u64::from(filters.bytes));
         if *verbatim {
             let start = block.checked_sub(1).map_or(0, |before| starts[before as usize].byte.into());
-            let end = starts.get(block as usize).map_or(stamp.size, |next| next.byte.into());
+            let end = starts.get(block as usize).map_or(size, |next| next.byte.into());
             if std::mem::replace(position, end) != start {
                 file.seek(SeekFrom::Start(start))?;
             }
             bytes.resize((end - start) as usize, 0);
             file.read_exact(&mut bytes)?;
         } else {
-            let mut reader = Reader::new(file.take(stamp.size), stamp.size, encoding_rs::UTF_8, LineEnds::Unify)?;
+            let mut reader = Reader::new(file.take(size), size, encoding_rs::UTF_8, LineEnds::Unify)?;
             while let chunk @ [_, ..] = reader.chunk()? {
                 bytes.extend_from_slice(chunk);
             }

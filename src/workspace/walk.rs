@@ -141,8 +141,8 @@ impl Walk<'_> {
         let (Some(sieve), Some(gaps), select) = (&self.sieve, self.gaps, &self.select) else { return };
         let by_content = self.subject() == Subject::Content;
         let reader = self.access.as_ref().filter(|access| by_content && access.denies_any()).map(|access| access.id);
-        let applies = !by_content || (select.by_line && select.max_size.is_none() && self.seen.selected.load(Relaxed));
-        if applies && self.worth.is_empty() && self.hidden && self.plan.brackets.is_empty() {
+        let is_plain = select.by_line && select.max_size.is_none() && self.plan.brackets.is_empty();
+        if self.worth.is_empty() && self.hidden && (!by_content || (is_plain && self.seen.selected.load(Relaxed))) {
             self.worth = sieve.folders(gaps, |folder| {
                 if folder.links
                     || (folder.malformed && select.malformed)
@@ -317,11 +317,12 @@ impl Walk<'_> {
         if !need_stamp && select.needs.is_none() {
             return Some(found());
         }
+        let added = files.added;
         let facts = files.current(index, need_stamp, || stamper.stamp(listing.name(&listing.entries[index])));
         let stamped = |stamp| select.stamped(found(), stamp);
         let too_large = select.max_size.zip(facts.stamp).is_some_and(|(most, stamp)| stamp.size > most);
         let Some(needs) = select.needs.filter(|_| !too_large) else { return Some(stamped(facts.stamp)) };
-        if facts.only_slot.zip(self.sieve.as_ref()).is_some_and(|((slot, added), sieve)| !sieve.passes(slot, added)) {
+        if facts.only_slot.zip(self.sieve.as_ref()).is_some_and(|(slot, sieve)| !sieve.passes(slot, added)) {
             return None;
         }
         let Some((filter, sieve)) = facts.filter.as_ref().zip(self.sieve.as_ref()) else {
@@ -342,7 +343,7 @@ impl Walk<'_> {
             return Some(stamped(facts.stamp));
         }
         if !select.by_line {
-            return (facts.only_slot.is_some() || sieve.passes_together(&filter.filters)).then(|| stamped(facts.stamp));
+            return sieve.passes_together(&filter.filters).then(|| stamped(facts.stamp));
         }
         let passing = filter.blocks(sieve)?;
         let blocks =

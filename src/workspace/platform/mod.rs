@@ -22,7 +22,7 @@ const SECOND: i64 = 1_000_000_000;
 /// What tells one version of a file from the next, without reading it.
 #[derive(Clone, Copy)]
 pub struct Stamp {
-    version: u64,
+    pub version: u64,
     /// Nanoseconds since 1970.
     pub mtime: i64,
     pub size: u64,
@@ -45,11 +45,7 @@ impl Stamp {
 
     /// What was read just after this stamp was taken is sure to be what `now` stands for.
     pub fn vouches_for(&self, now: &Self) -> bool {
-        !self.racy && self.is_same(now)
-    }
-
-    pub fn is_same(&self, other: &Self) -> bool {
-        self.version == other.version
+        !self.racy && self.version == now.version
     }
 }
 
