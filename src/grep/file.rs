@@ -19,7 +19,7 @@ use super::{
 use crate::{
     cancel::Cancel,
     text::{self, LineEnds, Reader},
-    workspace::{Allowance, Blocks, Found},
+    workspace::{Blocks, Found, Turn},
 };
 
 /// Held in memory at once: one line, or with `multiline` one file.
@@ -56,7 +56,7 @@ pub struct Job<'a> {
     pub most: usize,
     /// Keep no more of them than this.
     pub keep: usize,
-    pub allowance: &'a Allowance,
+    pub turn: Turn,
     pub cancel: &'a Cancel,
 }
 
@@ -90,10 +90,10 @@ impl<'a> Job<'a> {
 
 impl Search<'_> {
     fn blocks(&mut self, found: &Found, blocks: &Blocks) -> io::Result<()> {
-        let Job { allowance, cancel, .. } = self.job;
+        let Job { turn, cancel, .. } = self.job;
         blocks.read(
             || found.path(),
-            allowance,
+            turn,
             |text, lines_before, more| {
                 if lines_before > 0 && cancel.is_stopped() {
                     return Err(io::ErrorKind::Interrupted.into());

@@ -34,7 +34,7 @@ use crate::{
     page::{Note, SortBy, Window, counted},
     pool::Lane,
     text,
-    workspace::{Allowance, Found, Needs, Order, Scope, Select, search_in_order},
+    workspace::{Found, Needs, Order, Scope, Select, Turn, search_in_order},
 };
 
 pub const TIMEOUT: Duration = Duration::from_secs(60);
@@ -79,13 +79,20 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
     let readings = &readings[first..];
     let second_looks = options.scope.lenient && !options.invert;
 
-    let needs = Needs::any(readings.iter().map(|reading| reading.spec.needs(second_looks)));
+    // A later reading that would slow the first gets a search of its own: it spans lines, or rules out no file.
+    let with_needs = readings.iter().map(|reading| (&reading.spec, reading.spec.needs(second_looks)));
+    let mut with_needs: Vec<_> = with_needs.filter(|(spec, _)| pattern.spec.multiline || !spec.multiline).collect();
+    if !with_needs[0].1.is_nothing() {
+        with_needs.retain(|(_, needs)| !needs.is_nothing());
+    }
+    let (alongside, needs): (Vec<_>, Vec<_>) = with_needs.into_iter().unzip();
+    let needs = Needs::any(needs);
     let needs = if options.invert { Needs::default() } else { needs };
     let by_type = |name: &[u8]| types.as_ref().expect("only used if present").choose(name);
     let select = Select {
         name: types.as_ref().map(|_| &by_type as _),
         needs: (encoding == UTF_8).then_some(&needs),
-        by_line: readings.iter().all(|reading| !reading.spec.multiline),
+        by_line: !pattern.spec.multiline,
         context: options.before + options.after > 0,
         malformed: !options.pattern.is_ascii(),
         max_size: options.max_file_size,
@@ -95,13 +102,12 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
     let mut scope = Scope::open(&options.scope, select, cancel)?;
     let window = options.page.window(LIMIT);
     let most = if options.output_mode == OutputMode::Count { usize::MAX } else { window.count_limit() };
-    let allowance = &Allowance::default();
-    let job = Job { options, pattern: &pattern, loose: None, encoding, most, keep: 0, allowance, cancel };
+    let job = Job { options, pattern: &pattern, loose: None, encoding, most, keep: 0, turn: Turn::take(), cancel };
 
     let (loose, barren) = (OnceLock::new(), AtomicUsize::new(0));
     let mut searched = scope.search(most, |found, before| {
         let is_due = second_looks && before == 0 && barren.fetch_add(1, Relaxed) >= FILES_BEFORE_LOOSE;
-        let loose = is_due.then(|| loose.get_or_init(|| loosest(readings)).as_ref()).flatten();
+        let loose = is_due.then(|| loose.get_or_init(|| loosest(&alongside)).as_ref()).flatten();
         search(Job { loose, ..job }, &window, found, before)
     })?;
     let mut report = report::Report::new(options, &mut scope, &mut searched, most);
@@ -111,21 +117,28 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
     if second_looks && !report.timed_out && total(&searched) == 0 {
         let hopeful = searched.drain(..).filter(|(.., outcome)| !outcome.hopeless);
         let hopeful: Vec<_> = hopeful.map(|(found, ..)| found).collect();
-        let mut again = |spec: Spec| -> Option<Searched> {
-            let pattern = (!hopeful.is_empty()).then(|| Pattern::compile(spec).ok())??;
+        let mut again = |spec: &Spec, case| -> Option<Searched> {
+            let is_alongside = alongside.contains(&spec);
+            let pattern = (!hopeful.is_empty() || !is_alongside).then(|| Pattern::compile(Spec { case, ..spec.clone() }).ok())??;
             let search = |found: &Found, before| search(Job { pattern: &pattern, ..job }, &window, found, before);
-            let (searched, cut) = search_in_order(hopeful.clone(), &mut 0, most, cancel, &search);
-            report.timed_out |= cut || cancel.is_stopped();
-            let searched = searched.into_iter().filter_map(|(found, count, outcome)| Some((found, count, outcome?)));
-            Some(searched.collect()).filter(|searched| total(searched) > 0)
+            let searched = if is_alongside {
+                let (searched, _) = search_in_order(hopeful.clone(), &mut 0, most, cancel, &search);
+                searched.into_iter().filter_map(|(found, count, outcome)| Some((found, count, outcome?))).collect()
+            } else {
+                let needs = pattern.spec.needs(false);
+                let select = Select { needs: select.needs.and(Some(&needs)), by_line: !spec.multiline, ..select };
+                Scope::open(&options.scope, select, cancel).and_then(|mut scope| scope.search(most, search)).ok()?
+            };
+            report.timed_out |= cancel.is_stopped();
+            Some(searched).filter(|searched| total(searched) > 0)
         };
         if let Some((found, reading)) =
-            readings[1..].iter().find_map(|reading| Some((again(reading.spec.clone())?, reading)))
+            readings[1..].iter().find_map(|reading| Some((again(&reading.spec, options.case)?, reading)))
         {
             (searched, said) = (found, reading.said.clone());
         } else if options.case != Case::Insensitive {
             let any_case =
-                readings.iter().find_map(|reading| again(Spec { case: Case::Insensitive, ..reading.spec.clone() }));
+                readings.iter().find_map(|reading| again(&reading.spec, Case::Insensitive));
             hint = any_case.map(|searched| case_hint(total(&searched), most, options.output_mode));
         }
     }
@@ -161,9 +174,9 @@ fn total(searched: &Searched) -> usize {
 }
 
 /// One pattern that matches wherever any reading does, in any case.
-fn loosest(readings: &[Reading]) -> Option<Pattern> {
+fn loosest(readings: &[&Spec]) -> Option<Pattern> {
     let mut branches = Vec::new();
-    for Reading { spec, .. } in readings {
+    for spec in readings {
         let regex = spec.superset().filter(|_| !spec.multiline && !spec.has_cr())?;
         // Ignoring case widens a pattern, except where it negates a class.
         let negates = ["[^", "[:^", r"\P", "--", "~~", "!="].iter().any(|negation| regex.contains(negation));
@@ -171,7 +184,7 @@ fn loosest(readings: &[Reading]) -> Option<Pattern> {
         branches.push(format!("(?:{regex})"));
     }
     let spec =
-        Spec { regex: branches.join("|"), case: Case::Insensitive, word: false, pcre2: false, ..readings[0].spec };
+        Spec { regex: branches.join("|"), case: Case::Insensitive, word: false, pcre2: false, ..*readings[0] };
     Pattern::compile(spec).ok().filter(|_| !branches.iter().any(|regex| regex.contains(r"\A") || regex.contains(r"\z")))
 }
 

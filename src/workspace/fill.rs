@@ -66,15 +66,10 @@ fn fill(options: &ScopeOptions, cancel: &Cancel) {
         Scope::open(options, select, cancel).and_then(|mut scope| scope.files()).unwrap_or_default()
     };
     let add_all = |files: Vec<Found>| {
-        let added = files.chunks(2000).flat_map(|files| {
-            // Or the index would be laid out in freed memory, and keep all of it resident.
-            platform::release_memory();
-            pool::map(files, |found| {
-                pool::give_way();
-                add(found, cancel)
-            })
+        let added = pool::map(&files, |found| {
+            pool::give_way();
+            add(found, cancel)
         });
-        let added: Vec<_> = added.collect();
         files.into_iter().zip(added).filter_map(|(found, added)| (!added).then_some(found)).collect::<Vec<_>>()
     };
     let fresh = add_all(unindexed());

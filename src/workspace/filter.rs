@@ -6,7 +6,7 @@ use memchr::memchr;
 use parking_lot::Mutex;
 
 use super::{
-    grams::{self, SYMBOL},
+    grams::{self, Ending, SYMBOL},
     index::{Node, Slots, Subject},
     platform::Stamp,
     sieve::Sieve,
@@ -27,7 +27,7 @@ struct Density {
 /// One gram in twelve passes by chance, for about a quarter of the text's size.
 const FINE: Density = Density { block_bytes: 16 << 10, bits_per_gram: 6.0 };
 /// One in four, for about a sixteenth.
-const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_gram: 2.6 };
+const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_gram: 2.7 };
 const LARGEST_FINE_TREE: u64 = 192 << 20;
 
 pub struct Filter {
@@ -164,16 +164,22 @@ impl Builder {
     }
 
     fn end_block(&mut self) {
+        let (mut count, mut blurred) = (0, Vec::new());
+        self.grams.resize(2 * self.windows.len(), 0);
         for &window in &self.windows {
-            let [four, three] = grams::ending(window);
-            self.grams.extend(four);
-            self.grams.extend(three.filter(|&three| mark(&mut self.seen, three)));
-        }
-        for index in 0..self.grams.len() {
-            if let Some(blurred) = grams::blur(self.grams[index]).filter(|&blurred| mark(&mut self.seen, blurred)) {
-                self.grams.extend(grams::copies(blurred));
+            let Ending { grams: pair @ [(four, is_four), (three, is_three)], has_letter } = grams::ending(window);
+            self.grams[count] = four;
+            count += usize::from(is_four);
+            // Any other is swapped for a window that is marked already, again to spare a branch.
+            self.grams[count] = three;
+            count += usize::from(mark(&mut self.seen, if is_three { three } else { window }));
+            if !has_letter {
+                let numeric = pair.into_iter().filter_map(|(gram, is_one)| grams::blur(gram).filter(|_| is_one));
+                blurred.extend(numeric.filter(|&gram| mark(&mut self.seen, gram)));
             }
         }
+        self.grams.truncate(count);
+        self.grams.extend(blurred.into_iter().flat_map(grams::copies));
         self.signatures.push(Signature::new(&self.grams, self.density.bits_per_gram));
         for window in self.windows.drain(..).chain(self.grams.drain(..)) {
             self.seen[(window & grams::MASK) as usize >> 6] = 0;

@@ -33,7 +33,8 @@ pub static SYMBOL: [u8; 256] = {
             b'0'..=b'9' => 6 + byte - b'0',
             b'-' => 16,
             b'a'..=b'z' => FIRST_LETTER + (byte - b'a'),
-            0x80.. => 44 + byte % 19,
+            b'\\' => 44,
+            0x80.. => 45 + byte % 18,
             _ => LAST_PUNCTUATION,
         };
         index += 1;
@@ -91,22 +92,38 @@ pub fn slide(window: u32, symbol: u8) -> u32 {
     (window << 6 | u32::from(symbol)) & MASK
 }
 
-/// The gram of four and the gram of three that end where `window` does.
-#[inline]
-pub fn ending(window: u32) -> [Option<u32>; 2] {
-    let weight = |shift: u32| {
-        let symbol = (window >> shift & 63) as u8;
-        u32::from(symbol <= LAST_PUNCTUATION) + u32::from(symbol == BREAK)
-    };
-    let last_three = weight(0) + weight(6) + weight(12);
-    [(last_three + weight(18) <= 1).then_some(window), (last_three == 0).then_some(window | SHORT)]
+/// By symbol: 1 for punctuation, 2 for a line end, `LETTER` for a letter. Four of them can be summed.
+static WEIGHT: [u8; 64] = {
+    let mut table = [LETTER; 64];
+    let mut symbol = 0;
+    while symbol < FIRST_LETTER {
+        table[symbol as usize] = (symbol <= LAST_PUNCTUATION) as u8 + (symbol == BREAK) as u8;
+        symbol += 1;
+    }
+    table
+};
+const LETTER: u8 = 16;
+
+/// The grams that end where a window does.
+pub struct Ending {
+    /// That of four and that of three, each with whether it is one.
+    pub grams: [(u32, bool); 2],
+    pub has_letter: bool,
 }
 
-/// The `ending` at each of `symbols`.
+#[inline]
+pub fn ending(window: u32) -> Ending {
+    let weight = |shift: u32| WEIGHT[(window >> shift & 63) as usize];
+    let last_three = weight(0) + weight(6) + weight(12);
+    let grams = [(window, (last_three + weight(18)) % LETTER <= 1), (window | SHORT, last_three % LETTER == 0)];
+    Ending { grams, has_letter: last_three >= LETTER }
+}
+
+/// The gram of four and the gram of three that end at each of `symbols`.
 pub fn all(symbols: &[u8]) -> impl Iterator<Item = [Option<u32>; 2]> {
     symbols.iter().scan(0, |window, &symbol| {
         *window = slide(*window, symbol);
-        Some(ending(*window))
+        Some(ending(*window).grams.map(|(gram, is_one)| is_one.then_some(gram)))
     })
 }
 

@@ -38,5 +38,5 @@ pub use options::{Access, Cache, Rule, ScopeOptions};
 pub use plan::{Location, locations};
 pub use root::on_idle;
 pub use scope::{Scope, search_in_order};
-pub use texts::{Allowance, Blocks};
+pub use texts::{Blocks, Turn};
 pub use wild::Wild;

@@ -252,6 +252,8 @@ impl<'a> Scope<'a> {
             self.index_overdue(&batch);
             let (searched, cut) = search_in_order(batch, &mut total, most, self.walk.cancel, &search);
             self.timed_out |= cut;
+            // The nearer the end, the more of a larger batch would be picked for nothing.
+            self.budget /= if total > most / 3 { 4 } else { 1 + isize::from(total > most / 30) };
             for (found, count, value) in searched {
                 match value {
                     Some(value) => results.push((found, count, value)),

@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc, LazyLock,
-        atomic::{AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicU64, Ordering::Relaxed},
     },
 };
 
@@ -27,8 +27,8 @@ const ENTRY_BYTES: usize = 160;
 static HELD: LazyLock<Mutex<Held>> = LazyLock::new(Mutex::default);
 
 struct Held {
-    /// By filter and block.
-    texts: LruCache<(u64, u32), Arc<Text>, FxBuildHasher>,
+    /// By filter and block, with the last search that read it.
+    texts: LruCache<(u64, u32), (Arc<Text>, Turn), FxBuildHasher>,
     bytes: usize,
 }
 
@@ -48,12 +48,14 @@ pub struct Text {
     pub is_ascii: bool,
 }
 
-/// How much one search may push out of memory. One that reads more than fits would otherwise leave nothing of use.
-pub struct Allowance(AtomicUsize);
+/// A search may push only what earlier ones read out of memory. One that reads more than fits keeps its first part.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Turn(u64);
 
-impl Default for Allowance {
-    fn default() -> Self {
-        Self((budget::text_bytes() / 2).into())
+impl Turn {
+    pub fn take() -> Self {
+        static TAKEN: AtomicU64 = AtomicU64::new(1);
+        Self(TAKEN.fetch_add(1, Relaxed))
     }
 }
 
@@ -86,18 +88,21 @@ impl Blocks {
     pub fn read(
         &self,
         path: impl Fn() -> PathBuf,
-        allowance: &Allowance,
+        turn: Turn,
         mut take: impl FnMut(&Text, usize, bool) -> io::Result<bool>,
     ) -> io::Result<()> {
         let wanted = if self.filter.verbatim { &self.wanted[..] } else { &[0] };
         let mut source = None;
         for (at, &block) in wanted.iter().enumerate() {
             let key = (self.filter.filters.added, block);
-            let held = HELD.lock().texts.get(&key).cloned();
+            let held = HELD.lock().texts.get_mut(&key).map(|(text, last)| {
+                *last = turn;
+                text.clone()
+            });
             let text = match (held, &mut source) {
                 (Some(text), _) => text,
-                (None, Some(source)) => hold(key, self.load(source, block)?, allowance),
-                (None, None) => hold(key, self.load(source.insert(self.open(&path())?), block)?, allowance),
+                (None, Some(source)) => hold(key, self.load(source, block)?, turn),
+                (None, None) => hold(key, self.load(source.insert(self.open(&path())?), block)?, turn),
             };
             let lines_before = block.checked_sub(1).map_or(0, |before| self.filter.starts[before as usize].line);
             if !take(&text, lines_before as usize, wanted.get(at + 1) == Some(&(block + 1)))? {
@@ -110,7 +115,7 @@ impl Blocks {
     /// Takes the text into memory as far as there is room.
     pub(super) fn remember(&self, path: &Path) {
         if self.are_readable() {
-            _ = self.read(|| path.into(), &Allowance(0.into()), |_, _, _| Ok(true));
+            _ = self.read(|| path.into(), Turn(0), |_, _, _| Ok(true));
         }
     }
 
@@ -143,19 +148,17 @@ impl Blocks {
     }
 }
 
-fn hold(key: (u64, u32), text: Text, Allowance(left): &Allowance) -> Arc<Text> {
+fn hold(key: (u64, u32), text: Text, turn: Turn) -> Arc<Text> {
     let size = |text: &Text| text.bytes.len() + ENTRY_BYTES;
-    let (text, room) = (Arc::new(text), budget::text_bytes());
-    let mut held = HELD.lock();
-    let may_push_out = || left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(size(&text))).is_ok();
-    if held.bytes + size(&text) <= room || may_push_out() {
+    let (text, mut held) = (Arc::new(text), HELD.lock());
+    // One long line must not push out everything else.
+    let Some(room) = budget::text_bytes().checked_sub(size(&text)).filter(|room| room / 4 > size(&text)) else { return text };
+    while held.bytes > room && held.texts.peek_lru().is_some_and(|(_, (_, last))| *last < turn) {
+        held.bytes -= held.texts.pop_lru().map_or(0, |(_, (oldest, _))| size(&oldest));
+    }
+    if held.bytes <= room {
         held.bytes += size(&text);
-        held.bytes -= held.texts.put(key, text.clone()).map_or(0, |old| size(&old));
-        while held.bytes > room
-            && let Some((_, oldest)) = held.texts.pop_lru()
-        {
-            held.bytes -= size(&oldest);
-        }
+        held.bytes -= held.texts.put(key, (text.clone(), turn)).map_or(0, |(old, _)| size(&old));
     }
     text
 }

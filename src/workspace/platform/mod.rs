@@ -1,6 +1,8 @@
 //! All that differs between systems: a file's stamp everywhere, and change events on Linux.
 
 #[cfg(target_os = "linux")]
+mod allocator;
+#[cfg(target_os = "linux")]
 mod inotify;
 
 use std::{
@@ -13,7 +15,7 @@ use std::{
 use rustc_hash::FxHashMap;
 
 #[cfg(target_os = "linux")]
-pub use self::inotify::{Watch, Watcher};
+pub use self::{allocator::release_memory, inotify::{Watch, Watcher}};
 #[cfg(not(target_os = "linux"))]
 pub use self::unwatched::{Watch, Watcher};
 
@@ -193,13 +195,6 @@ mod unwatched {
     }
 }
 
-/// A warm search would spend a fifth of its time in glibc's allocator, and more in musl's.
-#[cfg(target_os = "linux")]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Hands freed memory back to the system now. The allocator would wait until it is next used.
-pub fn release_memory() {
-    #[cfg(target_os = "linux")]
-    mimalloc::collect(true);
-}
+/// Other systems' allocators hand freed memory back by themselves.
+#[cfg(not(target_os = "linux"))]
+pub fn release_memory() {}
