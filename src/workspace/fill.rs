@@ -9,6 +9,7 @@ use super::{
     Scope, ScopeOptions, budget,
     filter::{self, Filter},
     found::{Found, Select},
+    ignores,
     platform::{self, Stamp},
     root::Root,
     texts::Blocks,
@@ -80,5 +81,6 @@ fn fill(options: &ScopeOptions, cancel: &Cancel) {
     // A visit settles each folder's summary, which the next search would otherwise have to do.
     unindexed();
     filter::forget();
+    ignores::forget();
     platform::release_memory();
 }

@@ -12,6 +12,7 @@ pub const BITS: u32 = 24;
 pub const MASK: u32 = (1 << BITS) - 1;
 
 const BREAK: u8 = 0;
+const SPACE: u8 = 1;
 const LAST_PUNCTUATION: u8 = 4;
 pub const DIGITS: RangeInclusive<u8> = 6..=15;
 pub const ANY_DIGIT: u8 = 17;
@@ -26,7 +27,7 @@ pub static SYMBOL: [u8; 256] = {
         let byte = (index as u8).to_ascii_lowercase();
         table[index] = match byte {
             b'\n' | b'\r' => BREAK,
-            b' ' | b'\t' => 1,
+            b' ' | b'\t' => SPACE,
             b'(' => 2,
             b'.' => 3,
             b'_' => 5,
@@ -76,8 +77,8 @@ pub fn blur(gram: u32) -> Option<u32> {
 }
 
 /// What stands for a blurred gram. There are few, and often one alone decides, so each gets more bits.
-pub fn copies(blurred: u32) -> [u32; 4] {
-    [0, 1, 2, 3].map(|copy| blurred | copy << BITS)
+pub fn copies(blurred: u32) -> [u32; 6] {
+    std::array::from_fn(|copy| blurred | (copy as u32) << BITS)
 }
 
 /// The grams that a filter must hold for a text with `gram` in it.
@@ -127,16 +128,27 @@ pub fn all(symbols: &[u8]) -> impl Iterator<Item = [Option<u32>; 2]> {
     })
 }
 
-/// One of the two bits that stand for a gram, in a filter of any size.
+/// A bit that stands for a gram, in a filter of any size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Probe(u32);
 
 impl Probe {
+    /// A gram of three gets two bits, and so does one across a space: a short word or a phrase has little else.
     #[inline]
-    pub fn both(gram: u32) -> [Self; 2] {
+    fn are_two(gram: u32) -> bool {
+        (gram & SHORT == SHORT) | (gram >> 12 & 63 == u32::from(SPACE)) | (gram >> 6 & 63 == u32::from(SPACE))
+    }
+
+    /// Any other gets the same bit twice, which spares a branch.
+    #[inline]
+    pub fn all(gram: u32) -> impl Iterator<Item = Self> {
         let hash = u64::from(gram).wrapping_mul(0x9E37_79B9_7F4A_7C15);
         let hash = (hash ^ hash >> 32).wrapping_mul(0xD6E8_FEB8_6659_FD93);
-        [Self((hash >> 32) as u32), Self((hash >> 8) as u32)]
+        [Self((hash >> 32) as u32), Self((hash >> if Self::are_two(gram) { 8 } else { 32 }) as u32)].into_iter()
+    }
+
+    pub fn count(grams: &[u32]) -> usize {
+        grams.len() + grams.iter().filter(|&&gram| Self::are_two(gram)).count()
     }
 
     #[inline]

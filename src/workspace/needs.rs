@@ -30,8 +30,7 @@ impl Needs {
         // Neighbours overlap and so tend to pass together: spread the first probes over the text.
         let spread = [0, 2, 1].into_iter().flat_map(|phase| ends.iter().rev().skip(phase).step_by(3));
         let grams = spread.filter_map(|[four, _]| *four).chain(ends.iter().filter_map(|[_, three]| *three));
-        let pairs: Vec<_> = grams.flat_map(grams::required).take(MOST_PROBES).map(Probe::both).collect();
-        let probes = [0, 1].into_iter().flat_map(|which| pairs.iter().map(move |pair| pair[which]));
+        let probes = grams.flat_map(grams::required).take(MOST_PROBES).flat_map(Probe::all);
         Self::all([Self { probes: probes.collect(), choices: Vec::new() }])
     }
 
@@ -73,7 +72,7 @@ impl Needs {
         let symbols = symbols(text);
         let with_blurred = |gram| grams::blur(gram).into_iter().flat_map(grams::copies).chain([gram]);
         let grams = grams::all(&symbols).flatten().flatten().flat_map(with_blurred);
-        let held: Vec<_> = grams.flat_map(Probe::both).collect();
+        let held: Vec<_> = grams.flat_map(Probe::all).collect();
         self.narrow([1], &|_, probe| held.contains(&probe).into()) == [1]
     }
 

@@ -1,14 +1,17 @@
 //! The allocator on Linux, where a warm search would spend a fifth of its time in glibc's, and more in musl's.
 //!
-//! That time goes to small blocks, so mimalloc gets those. Large ones stay with the system, which packs them tighter:
-//! by 25 MB for the index of a large tree.
+//! That time goes to small blocks, so mimalloc gets those. Those of the index stay with the system, which packs them
+//! tighter. Huge ones go to mimalloc again: freeing one makes glibc keep that much more for good.
 #![expect(unsafe_code, reason = "an allocator")]
 
 use std::alloc::{GlobalAlloc, Layout, System};
 
 use mimalloc::MiMalloc;
 
-const LARGEST_SMALL: usize = 2048;
+#[inline]
+fn is_middling(size: usize) -> bool {
+    (2049..128 << 10).contains(&size)
+}
 
 struct BySize;
 
@@ -19,23 +22,25 @@ static ALLOCATOR: BySize = BySize;
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { if layout.size() <= LARGEST_SMALL { MiMalloc.alloc(layout) } else { System.alloc(layout) } }
+        unsafe { if is_middling(layout.size()) { System.alloc(layout) } else { MiMalloc.alloc(layout) } }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { if layout.size() <= LARGEST_SMALL { MiMalloc.alloc_zeroed(layout) } else { System.alloc_zeroed(layout) } }
+        unsafe { if is_middling(layout.size()) { System.alloc_zeroed(layout) } else { MiMalloc.alloc_zeroed(layout) } }
     }
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { if layout.size() <= LARGEST_SMALL { MiMalloc.dealloc(block, layout) } else { System.dealloc(block, layout) } }
+        unsafe { if is_middling(layout.size()) { System.dealloc(block, layout) } else { MiMalloc.dealloc(block, layout) } }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         unsafe {
-            if layout.size().min(size) > LARGEST_SMALL {
-                return System.realloc(block, layout, size);
+            match (is_middling(layout.size()), is_middling(size)) {
+                (true, true) => return System.realloc(block, layout, size),
+                (false, false) => return MiMalloc.realloc(block, layout, size),
+                _ => {}
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));
             if !moved.is_null() {
