@@ -9,7 +9,7 @@
 /** @type {Record<string, Words>} */
 const WORDS = {
   effect: {
-    rare: ["makeSemaphoreUnsafe", "isNonEmptyReadonlyArray", "UnknownError"],
+    rare: ["additionalPropertySchemas", "isReadonlyArrayNonEmpty", "UnknownError"],
     medium: ["Deferred", "forEach", "onInterrupt"],
     common: ["return", "const", "export"],
     short: ["zip", "Ref"],
@@ -92,7 +92,7 @@ export function globs(tree) {
 /** Pattern, rewrite and language; selective ones first. @type {Record<string, [string, string, string][]>} */
 export const SHAPES = {
   effect: [
-    ["makeSemaphoreUnsafe($$$A)", "semaphore($$$A)", "typescript"],
+    ["Semaphore.makeUnsafe($$$A)", "semaphore($$$A)", "typescript"],
     ["Object.assign($$$A)", "assign($$$A)", "typescript"],
     ["throw new $E($$$A)", "throw fail($E, $$$A)", "typescript"],
     ["$A === $B", "equals($A, $B)", "typescript"],

@@ -21,7 +21,7 @@ const calls = (all, tool, query) => Object.fromEntries(Object.entries(all).map((
 /** One search, then time for the index to fill, as between an agent's turns. @param {string} name @param {"stat"} [cache] */
 async function warmed(name, cache) {
   const ours = { library: await library(tree(name), cache), plugin: await plugin(tree(name), cache) }
-  await ours.library.grep(rare(name))
+  await ours.plugin.grep(rare(name))
   await untilIdle()
   return ours
 }
@@ -46,27 +46,34 @@ async function compare(cwd, all, tool, query) {
     const found = one.found(await one[tool](query))
     const isSound = expected.size === 20_000 || found.every((hit) => expected.has(hit))
     if (isSound && found.length >= Math.min(PAGE, expected.size)) continue
-    if (name === "library" || name === "plugin") process.emitWarning(`${name} differs from ripgrep on ${query.pattern}`)
+    if (name === "library" || name === "plugin") throw new Error(`The ${name} differs from ripgrep on ${query.pattern}.`)
     differing.push(`${name} gives ${found.length} of ${expected.size}`)
   }
   return differing.join("; ")
 }
 
-/** @param {string} name @param {string[]} only The peers to race. */
-export async function warm(name, only) {
+/**
+ * Each query is timed the first time it is sent, when none of the text it needs may be in memory, and then repeatedly.
+ * @param {string} name @param {string[]} only The peers to race.
+ */
+export async function warm(name, only = ["rg", "fff", "pi"]) {
   const cwd = tree(name)
   /** @type {Record<string, Contender>} */
   const all = await warmed(name)
   for (const peer of only) all[peer] = await { rg: ripgrep, fff, pi }[/** @type {"rg"} */ (peer)](cwd)
+  // Lets the JS engine compile each contender's glue.
+  await race(calls(all, "grep", rare(name)))
   await untilIdle()
+  const { library: _sharesItsMemory, ...distinct } = all
   const rows = []
   for (const query of [...greps(name), ...globs(name)]) {
     const tool = query.kind === "glob" ? "glob" : "grep"
-    const remark = only.includes("rg") ? await compare(cwd, all, tool, query) : ""
     const label = `${query.kind}: ${query.pattern}${query.include ? ` in ${query.include}` : ""}`
-    rows.push(row(`warm ${tool}`, label, await race(calls(all, tool, query)), remark))
+    rows.push(row("warm, new query", label, await race(calls(distinct, tool, query), { rounds: 1 })))
+    const remark = only.includes("rg") ? await compare(cwd, all, tool, query) : ""
+    rows.push(row("warm", label, await race(calls(all, tool, query)), remark))
   }
-  return rows
+  return rows.sort((a, b) => a.group.length - b.group.length)
 }
 
 /** @param {string} name */

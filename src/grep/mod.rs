@@ -119,7 +119,8 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
         let hopeful: Vec<_> = hopeful.map(|(found, ..)| found).collect();
         let mut again = |spec: &Spec, case| -> Option<Searched> {
             let is_alongside = alongside.contains(&spec);
-            let pattern = (!hopeful.is_empty() || !is_alongside).then(|| Pattern::compile(Spec { case, ..spec.clone() }).ok())??;
+            let pattern = (!hopeful.is_empty() || !is_alongside)
+                .then(|| Pattern::compile(Spec { case, ..spec.clone() }).ok())??;
             let search = |found: &Found, before| search(Job { pattern: &pattern, ..job }, &window, found, before);
             let searched = if is_alongside {
                 let (searched, _) = search_in_order(hopeful.clone(), &mut 0, most, cancel, &search);
@@ -137,8 +138,7 @@ pub fn run(options: &GrepOptions, cancel: &Cancel) -> Result<GrepResult> {
         {
             (searched, said) = (found, reading.said.clone());
         } else if options.case != Case::Insensitive {
-            let any_case =
-                readings.iter().find_map(|reading| again(&reading.spec, Case::Insensitive));
+            let any_case = readings.iter().find_map(|reading| again(&reading.spec, Case::Insensitive));
             hint = any_case.map(|searched| case_hint(total(&searched), most, options.output_mode));
         }
     }
@@ -183,8 +183,7 @@ fn loosest(readings: &[&Spec]) -> Option<Pattern> {
         branches.extend(negates.then(|| format!("(?-i:{regex})")));
         branches.push(format!("(?:{regex})"));
     }
-    let spec =
-        Spec { regex: branches.join("|"), case: Case::Insensitive, word: false, pcre2: false, ..*readings[0] };
+    let spec = Spec { regex: branches.join("|"), case: Case::Insensitive, word: false, pcre2: false, ..*readings[0] };
     Pattern::compile(spec).ok().filter(|_| !branches.iter().any(|regex| regex.contains(r"\A") || regex.contains(r"\z")))
 }
 

@@ -22,12 +22,14 @@ struct Density {
     /// A block ends with the first line end after this many bytes.
     block_bytes: usize,
     bits_per_probe: f32,
+    /// Caps the filter of a very long line, which may be alone in its shard.
+    most_words: usize,
 }
 
 /// One probe in five passes by chance, for about a quarter of the text's size.
-const FINE: Density = Density { block_bytes: 16 << 10, bits_per_probe: 5.0 };
+const FINE: Density = Density { block_bytes: 16 << 10, bits_per_probe: 5.0, most_words: 4096 };
 /// Two in five, for about a twenty-fifth.
-const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_probe: 1.8 };
+const COARSE: Density = Density { block_bytes: 48 << 10, bits_per_probe: 1.7, most_words: 1024 };
 const LARGEST_FINE_TREE: u64 = 192 << 20;
 
 pub struct Filter {
@@ -81,7 +83,7 @@ impl Filter {
 
     /// One filter for all of `text`.
     pub fn of_names(text: &[u8], folder: &Arc<Node>) -> Slots {
-        let mut builder = Builder::new(Density { block_bytes: usize::MAX, bits_per_probe: 8.0 });
+        let mut builder = Builder::new(Density { block_bytes: usize::MAX, bits_per_probe: 4.0, most_words: 128 });
         builder.add(text);
         folder.add(Subject::Names, &builder.finish().0, 0)
     }
@@ -180,7 +182,7 @@ impl Builder {
         }
         self.grams.truncate(count);
         self.grams.extend(blurred.into_iter().flat_map(grams::copies));
-        self.signatures.push(Signature::new(&self.grams, self.density.bits_per_probe));
+        self.signatures.push(Signature::new(&self.grams, self.density.bits_per_probe, self.density.most_words));
         for window in self.windows.drain(..).chain(self.grams.drain(..)) {
             self.seen[(window & grams::MASK) as usize >> 6] = 0;
         }

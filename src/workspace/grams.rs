@@ -73,7 +73,8 @@ fn symbols(gram: u32) -> impl Iterator<Item = u8> {
 pub fn blur(gram: u32) -> Option<u32> {
     let is_digit = |symbol| DIGITS.contains(&symbol) || symbol == ANY_DIGIT;
     let is_numeric = symbols(gram).all(|symbol| !(FIRST_LETTER..63).contains(&symbol)) && symbols(gram).any(is_digit);
-    is_numeric.then(|| symbols(gram).fold(0, |all, symbol| slide(all, if is_digit(symbol) { ANY_DIGIT } else { symbol })))
+    is_numeric
+        .then(|| symbols(gram).fold(0, |all, symbol| slide(all, if is_digit(symbol) { ANY_DIGIT } else { symbol })))
 }
 
 /// What stands for a blurred gram. There are few, and often one alone decides, so each gets more bits.

@@ -182,7 +182,11 @@ impl Part {
             return vec![Self::Holds(once.needs())];
         }
         let end = vec![once; repeat.min.min(4) as usize];
-        if repeat.max == Some(end.len() as u32) { end } else { [&end[..], &[Self::Holds(Needs::default())], &end].concat() }
+        if repeat.max == Some(end.len() as u32) {
+            end
+        } else {
+            [&end[..], &[Self::Holds(Needs::default())], &end].concat()
+        }
     }
 
     fn sequence(parts: &[Hir]) -> Self {

@@ -8,6 +8,8 @@ use unicode_normalization::UnicodeNormalization;
 use super::wild::class_length;
 
 const LONGEST: usize = 32 << 10;
+/// Each pair takes a pass over the glob.
+const MOST_BRACES: usize = 256;
 const MOST_ALTERNATIVES: usize = 1024;
 
 #[derive(Default)]
@@ -23,6 +25,9 @@ pub struct Spelled {
 pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
     if typed.len() > LONGEST {
         return Err(format!("it is longer than {LONGEST} bytes"));
+    }
+    if typed.matches('{').count() > MOST_BRACES {
+        return Err(format!("it has more than {MOST_BRACES} pairs of braces"));
     }
     let mut spelled = Spelled::default();
     if !lenient || typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*?._-/".contains(&byte)) {

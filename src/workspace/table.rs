@@ -12,10 +12,10 @@ pub struct Signature(Vec<u64>);
 
 impl Signature {
     /// Sizes come from a short ladder, since each size in use leaves a shard part empty.
-    pub fn new(grams: &[u32], bits_per_probe: f32) -> Self {
+    pub fn new(grams: &[u32], bits_per_probe: f32, most_words: usize) -> Self {
         let wanted = ((Probe::count(grams) as f32 * bits_per_probe) as usize / 64).max(8);
-        let step = 1 << (wanted.ilog2() - if wanted < 1024 { 2 } else { 0 });
-        let mut words = vec![0; ((wanted + step / 2) / step * step).min(4096)];
+        let step = 1 << (wanted.ilog2() - u32::from(wanted < 256) - u32::from(wanted < 512));
+        let mut words = vec![0; ((wanted + step / 2) / step * step).min(most_words)];
         for probe in grams.iter().flat_map(|&gram| Probe::all(gram)) {
             let row = probe.row(64 * words.len());
             words[row / 64] |= 1 << (row % 64);

@@ -152,7 +152,9 @@ fn hold(key: (u64, u32), text: Text, turn: Turn) -> Arc<Text> {
     let size = |text: &Text| text.bytes.len() + ENTRY_BYTES;
     let (text, mut held) = (Arc::new(text), HELD.lock());
     // One long line must not push out everything else.
-    let Some(room) = budget::text_bytes().checked_sub(size(&text)).filter(|room| room / 4 > size(&text)) else { return text };
+    let Some(room) = budget::text_bytes().checked_sub(size(&text)).filter(|room| room / 4 > size(&text)) else {
+        return text;
+    };
     while held.bytes > room && held.texts.peek_lru().is_some_and(|(_, (_, last))| *last < turn) {
         held.bytes -= held.texts.pop_lru().map_or(0, |(_, (oldest, _))| size(&oldest));
     }

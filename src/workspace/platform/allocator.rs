@@ -32,7 +32,9 @@ unsafe impl GlobalAlloc for BySize {
 
     #[inline]
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        unsafe { if is_middling(layout.size()) { System.dealloc(block, layout) } else { MiMalloc.dealloc(block, layout) } }
+        unsafe {
+            if is_middling(layout.size()) { System.dealloc(block, layout) } else { MiMalloc.dealloc(block, layout) }
+        }
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {

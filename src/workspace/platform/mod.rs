@@ -14,10 +14,13 @@ use std::{
 
 use rustc_hash::FxHashMap;
 
-#[cfg(target_os = "linux")]
-pub use self::{allocator::release_memory, inotify::{Watch, Watcher}};
 #[cfg(not(target_os = "linux"))]
 pub use self::unwatched::{Watch, Watcher};
+#[cfg(target_os = "linux")]
+pub use self::{
+    allocator::release_memory,
+    inotify::{Watch, Watcher},
+};
 
 const SECOND: i64 = 1_000_000_000;
 
