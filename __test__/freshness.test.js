@@ -53,6 +53,7 @@ test("a line that a write with no event removed is not shown", async () => {
   fs.linkSync(path.join(cwd, "a"), path.join(outside, "link"))
   write(outside, { link: "plum_fruit" })
   for (const cache of CACHES) assert.deepEqual(await grepped(cwd, "kiwi_fruit", { cache }), [])
+  await assertFound(cwd, "kiwi_fruit", [])
 })
 
 test("a change of rules reaches folders that searches have been passing over", async () => {

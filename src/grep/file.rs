@@ -56,6 +56,8 @@ pub struct Job<'a> {
     pub most: usize,
     /// Keep no more of them than this.
     pub keep: usize,
+    /// The file may be on the page.
+    pub is_shown: bool,
     pub turn: Turn,
     pub cancel: &'a Cancel,
 }
@@ -71,8 +73,8 @@ impl<'a> Job<'a> {
         let is_usable = |blocks: &&Blocks| !self.pattern.keeps_cr && blocks.are_readable();
         if let Some(blocks) = found.blocks.as_deref().filter(is_usable) {
             let outcome = self.attempt(|search| search.blocks(found, blocks));
-            // No line is shown from memory unless the file still holds it.
-            let holds = || outcome.matches.is_empty() || blocks.are_current(&found.path());
+            // Nothing is shown from memory unless the file still holds it.
+            let holds = || outcome.count == 0 || !self.is_shown || blocks.are_current(&found.path());
             if outcome.failure.map_or_else(holds, |failure| failure == io::ErrorKind::Interrupted) {
                 return outcome;
             }

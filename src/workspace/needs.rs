@@ -1,4 +1,6 @@
 //! What a file must hold for a pattern to match in it. It may ask too little, never too much.
+//!
+//! `fn main\(.*(args|argv)` needs the grams of `fn main(`, and those of either word.
 
 use bstr::ByteSlice;
 use regex_syntax::hir::{Class, Hir, HirKind, Repetition};

@@ -4,7 +4,7 @@ use std::{
     collections::VecDeque,
     sync::{
         Arc,
-        atomic::{AtomicIsize, AtomicUsize, Ordering::Relaxed},
+        atomic::{AtomicIsize, Ordering::Relaxed},
     },
 };
 
@@ -19,10 +19,12 @@ use super::{
     ignores::Rules,
     index::{Node, Subject},
     listing::Place,
+    ordered::search_in_order,
+    pick::holds_any,
     plan::{Location, Plan},
     root::Root,
     sieve::{Sieve, Worth},
-    walk::{MOST_LINKS, Piece, Seen, Unvisited, Walk, holds_any},
+    walk::{MOST_LINKS, Piece, Seen, Unvisited, Walk},
 };
 use crate::{
     cancel::Cancel,
@@ -32,9 +34,8 @@ use crate::{
 
 /// How many entries the first batch looks at.
 const FIRST_BATCH: isize = 200;
-/// Waking a thread takes as long as looking at this many remembered entries, or searching this much remembered text.
+/// Waking a thread takes as long as looking at this many remembered entries.
 const PARALLEL_BATCH: isize = 3000;
-const PARALLEL_BYTES: u64 = 400 << 10;
 const LARGEST_BATCH: isize = 1 << 17;
 
 pub struct Scope<'a> {
@@ -306,49 +307,6 @@ impl<'a> Scope<'a> {
         let slash = |found: &Found| if found.entry().is_folder() { "/" } else { "" };
         files.into_iter().map(move |found| paths::shown(&self.walk.plan.cwd, &found.path()) + slash(found))
     }
-}
-
-/// The loop of `Scope::search`, for any list of files. A skipped file has no value. Also tells whether a cancel cut it.
-pub fn search_in_order<T: Send>(
-    files: Vec<Found>,
-    total: &mut usize,
-    most: usize,
-    cancel: &Cancel,
-    search: &(impl Fn(&Found, usize) -> (usize, T) + Sync),
-) -> (Vec<(Found, usize, Option<T>)>, bool) {
-    let taken: Vec<_> = files.iter().filter(|found| found.skip.is_none()).collect();
-    let seen = AtomicUsize::new(*total);
-    let proceed = || Some(seen.load(Relaxed)).filter(|&seen| seen <= most && !cancel.is_stopped());
-    let search = |found: &&Found, before| {
-        let outcome = search(found, before);
-        if outcome.0 > 0 {
-            seen.fetch_add(outcome.0, Relaxed);
-        }
-        outcome
-    };
-    let size = |found: &&Found| found.blocks.as_ref().map_or(PARALLEL_BYTES, |blocks| blocks.size() + 2048);
-    let is_brief = taken.iter().try_fold(PARALLEL_BYTES, |left, found| left.checked_sub(size(found))).is_some();
-    let outcomes: Vec<_> = if is_brief {
-        taken.iter().map_while(|found| Some(search(found, proceed()?))).collect()
-    } else {
-        pool::map_while(&taken, proceed, search)
-    };
-    let mut outcomes = outcomes.into_iter();
-    let mut searched = Vec::new();
-    for found in files {
-        if *total > most {
-            break;
-        } else if found.skip.is_some() {
-            searched.push((found, 0, None));
-        } else if let Some((count, value)) = outcomes.next() {
-            let count = count.min((most - *total).saturating_add(1));
-            *total += count;
-            searched.push((found, count, Some(value)));
-        } else {
-            return (searched, true);
-        }
-    }
-    (searched, false)
 }
 
 fn check_base(base: &Location) -> Result<()> {
