@@ -7,7 +7,6 @@ mod inotify;
 
 use std::{
     fs::{File, Metadata},
-    hash::BuildHasher,
     path::Path,
     time::{SystemTime, UNIX_EPOCH},
 };
@@ -38,13 +37,13 @@ pub struct Stamp {
 }
 
 impl Stamp {
-    fn new(identity: (u64, u64), size: u64, mtime: i64, ctime: i64, links: u64) -> Self {
-        let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64);
+    /// `now` is from before the file was looked at, or just after.
+    fn new(identity: (u64, u64), size: u64, mtime: i64, ctime: i64, links: u64, now: i64) -> Self {
         // Clocks tick every few milliseconds, but some file systems keep only whole or even seconds.
         let is_recent =
             |time: i64| now.saturating_sub(time) < if time % SECOND == 0 { 3 * SECOND } else { SECOND / 10 };
-        let version =
-            xxhash_rust::xxh3::Xxh3DefaultBuilder.hash_one([identity.0, identity.1, size, mtime as u64, ctime as u64]);
+        let fields = [identity.0, identity.1, size, mtime as u64, ctime as u64].map(u64::to_ne_bytes);
+        let version = xxhash_rust::xxh3::xxh3_64(fields.as_flattened());
         Self { version, mtime, size, racy: is_recent(mtime) || is_recent(ctime), linked: links > 1 }
     }
 
@@ -52,6 +51,10 @@ impl Stamp {
     pub fn vouches_for(&self, now: &Self) -> bool {
         !self.racy && self.version == now.version
     }
+}
+
+fn now() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
 /// The entries of a folder that events have named, and whether each may still be open for writing.
@@ -63,7 +66,7 @@ mod stamps {
 
     use rustix::fs::{AtFlags, Mode, OFlags};
 
-    use super::{File, Metadata, Path, SECOND, Stamp};
+    use super::{File, Metadata, Path, SECOND, Stamp, now};
 
     fn nanos(seconds: i64, nanos: i64) -> i64 {
         seconds.saturating_mul(SECOND).saturating_add(nanos)
@@ -80,12 +83,12 @@ mod stamps {
 
         fn of(m: &Metadata) -> Self {
             let (mtime, ctime) = (nanos(m.mtime(), m.mtime_nsec()), nanos(m.ctime(), m.ctime_nsec()));
-            Self::new((m.dev(), m.ino()), m.len(), mtime, ctime, m.nlink())
+            Self::new((m.dev(), m.ino()), m.len(), mtime, ctime, m.nlink(), now())
         }
     }
 
-    /// Stamps the files of one folder, resolving its path only once.
-    pub struct Stamper<'a>(&'a Path, Option<Option<OwnedFd>>);
+    /// Stamps the files of one folder, resolving its path and reading the clock only once.
+    pub struct Stamper<'a>(&'a Path, Option<Option<(OwnedFd, i64)>>);
 
     impl<'a> Stamper<'a> {
         pub fn new(folder: &'a Path) -> Self {
@@ -94,11 +97,23 @@ mod stamps {
 
         #[allow(clippy::unnecessary_cast, reason = "the fields' types differ between systems")]
         pub fn stamp(&mut self, name: &[u8]) -> Option<Stamp> {
-            let open = || rustix::fs::open(self.0, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty()).ok();
-            let s = rustix::fs::statat(self.1.get_or_insert_with(open).as_ref()?, name, AtFlags::empty()).ok()?;
+            let open = || {
+                rustix::fs::open(self.0, OFlags::DIRECTORY | OFlags::CLOEXEC, Mode::empty())
+                    .ok()
+                    .map(|folder| (folder, now()))
+            };
+            let (folder, now) = self.1.get_or_insert_with(open).as_ref()?;
+            let s = rustix::fs::statat(folder, name, AtFlags::empty()).ok()?;
             let mtime = nanos(s.st_mtime as i64, s.st_mtime_nsec as i64);
             let ctime = nanos(s.st_ctime as i64, s.st_ctime_nsec as i64);
-            Some(Stamp::new((s.st_dev as u64, s.st_ino as u64), s.st_size as u64, mtime, ctime, s.st_nlink as u64))
+            Some(Stamp::new(
+                (s.st_dev as u64, s.st_ino as u64),
+                s.st_size as u64,
+                mtime,
+                ctime,
+                s.st_nlink as u64,
+                *now,
+            ))
         }
     }
 }
@@ -112,7 +127,7 @@ mod stamps {
         FILE_BASIC_INFO, FILE_FLAG_BACKUP_SEMANTICS, FILE_READ_ATTRIBUTES, FileBasicInfo, GetFileInformationByHandleEx,
     };
 
-    use super::{File, Metadata, Path, Stamp};
+    use super::{File, Metadata, Path, Stamp, now};
 
     /// From tenths of a microsecond since 1601.
     fn nanos(ticks: i64) -> i64 {
@@ -130,7 +145,9 @@ mod stamps {
                 GetFileInformationByHandleEx(file.as_raw_handle(), FileBasicInfo, (&raw mut info).cast(), size)
             };
             let identity = (0, info.CreationTime as u64);
-            (ok != 0).then(|| Self::new(identity, metadata.len(), nanos(info.LastWriteTime), nanos(info.ChangeTime), 1))
+            (ok != 0).then(|| {
+                Self::new(identity, metadata.len(), nanos(info.LastWriteTime), nanos(info.ChangeTime), 1, now())
+            })
         }
 
         pub fn of_path(path: &Path) -> Option<Self> {
