@@ -50,10 +50,17 @@ for (const version of ["v1", "v2"]) {
       }
       const shown = (await edit(RENAME)).output.replace(/^.*\n/, "")
       const applied = await edit({ ...RENAME, apply: true })
-      assert.equal(applied.output, `Applied 2 replacements in 2 files.\n${shown}`)
+      const summary = "Applied 2 replacements in 2 files.\n\nReplacements per file:\nsrc/a.ts: 1 (+1 -1)\nsrc/b.js: 1 (+1 -1)"
+      assert.deepEqual([applied.output.replaceAll("\\", "/"), applied.metadata.diff], [summary, `${shown}\n`])
       assert.deepEqual(permissions(applied), ["grep", "edit"])
       assert.deepEqual([applied.asks[1].patterns, applied.asks[1].metadata.diff], [["src/a.ts", "src/b.js"], `${shown}\n`])
       assert.deepEqual([text("src/a.ts"), text("src/b.js")], ["post(1)\n", "x = post(\n  2,\n)\n"])
+    })
+
+    test("an apply shows the diff unless this session has previewed it", async () => {
+      const { edit } = await start(FILES)
+      const shown = (await edit(RENAME, { sessionID: "another" })).output.replace(/^.*\n/, "")
+      assert.equal((await edit({ ...RENAME, apply: true })).output, `Applied 2 replacements in 2 files.\n${shown}`)
     })
 
     test("a change since the session's preview stops the apply until it is previewed again", async () => {

@@ -62,7 +62,8 @@ fn entry(found: &AstMatch, directory: &Path) -> String {
     text
 }
 
-pub fn edit(result: &AstEditResult, directory: &Path, mut notes: Vec<String>, budget: Budget) -> String {
+/// With `is_seen`, a preview has shown this very diff, so the files are only listed.
+pub fn edit(result: &AstEditResult, is_seen: bool, directory: &Path, mut notes: Vec<String>, budget: Budget) -> String {
     let AstEditResult { files, skipped, .. } = result;
     notes.splice(0..0, reasons(result, directory));
     let what = format!("{} in {}", counted(result.replacements, "replacement"), counted(files.len(), "file"));
@@ -83,13 +84,15 @@ pub fn edit(result: &AstEditResult, directory: &Path, mut notes: Vec<String>, bu
     };
     let text = |body: String, footer| Text { body, notes: notes.clone(), footer };
     let size: usize = files.iter().map(|file| file.diff.len()).sum();
-    if size <= budget.bytes && budget.holds(&format!("{heading}{}\n\n{}", diffs(files.len()), notes.join("\n"))) {
+    let fits =
+        || size <= budget.bytes && budget.holds(&format!("{heading}{}\n\n{}", diffs(files.len()), notes.join("\n")));
+    if files.is_empty() || (!is_seen && fits()) {
         return budget.fit(text(heading + &diffs(files.len()), None));
     }
 
     // The start of the first diff shows what the rewrite does, and the list where.
     let sample = Budget { lines: (budget.lines / 4).min(60), bytes: (budget.bytes / 4).min(4000) }
-        .cut(&diffs(files.len().min(1)));
+        .cut(&diffs(usize::from(!is_seen)));
     let summary = |file: &EditedFile| {
         let lines = |sign| file.diff.lines().skip(2).filter(|line| line.starts_with(sign)).count();
         format!("{}: {} (+{} -{})", shown(directory, &file.path), file.replacements, lines('+'), lines('-'))
@@ -103,7 +106,7 @@ pub fn edit(result: &AstEditResult, directory: &Path, mut notes: Vec<String>, bu
             String::new()
         };
         let body = format!("{heading}{sample}\n\nReplacements per file:\n{}{more}", summaries[..count].join("\n"));
-        text(body, Some(remark(&format!("The diff is too large to show whole.{advice}"))))
+        text(body, (!is_seen).then(|| remark(&format!("The diff is too large to show whole.{advice}"))))
     };
     budget.page(files.len(), page).0
 }

@@ -123,10 +123,10 @@ async fn edit(call: Arc<Call>) -> Flow<Output> {
     let apply = call.args.get("apply").unwrap_or(dry_run == Some(false)) && dry_run != Some(true);
     let mut options = AstEditOptions { rewrite: call.args.get("rewrite"), apply, expect: None, find };
     let key = key(&options);
+    let previewed: Option<String> = if apply { call.fact(PREVIEW, json!(key))? } else { None };
     if apply {
         // The user's approval, like the model's, holds only for the edit that was shown.
-        let previewed: Option<String> = call.fact(PREVIEW, json!(key))?;
-        options.expect = call.token("edit").map(String::from).or(previewed);
+        options.expect = call.token("edit").map(String::from).or(previewed.clone());
     }
     call.work(Lane::Search, move |call, cancel| {
         let plan = Plan::new(&options, cancel)?;
@@ -136,15 +136,21 @@ async fn edit(call: Arc<Call>) -> Flow<Output> {
         } else {
             plan.preview
         };
+        let is_seen = previewed.as_ref() == Some(&result.digest);
+        let mut metadata = json!({
+            "applied": result.applied,
+            "replacements": result.replacements,
+            "files": result.files.len(),
+            "skipped": result.skipped.len(),
+        });
+        if result.applied {
+            metadata["diff"] = whole_diff(&result).into();
+        }
+        let notes = call.notes(&result.notes);
         Ok(Output {
-            output: render::ast::edit(&result, &call.project.directory, call.notes(&result.notes), call.budget),
+            output: render::ast::edit(&result, is_seen, &call.project.directory, notes, call.budget),
             title: title(&options.find),
-            metadata: json!({
-                "applied": result.applied,
-                "replacements": result.replacements,
-                "files": result.files.len(),
-                "skipped": result.skipped.len(),
-            }),
+            metadata,
             extra: json!({ "key": key, "digest": (!apply).then_some(result.digest) }),
             ..Output::default()
         })
@@ -159,12 +165,15 @@ fn key(options: &AstEditOptions) -> String {
     format!("{:032x}", xxhash_rust::xxh3::xxh3_128(format!("{options:?}").as_bytes()))
 }
 
+fn whole_diff(result: &AstEditResult) -> String {
+    result.files.iter().map(|file| file.diff.as_str()).collect()
+}
+
 /// It has no `files`: given those, v2's prompt would show only the first one's patch.
 fn edit_ask(call: &Call, plan: &Plan) -> Ask {
     let AstEditResult { files, digest, .. } = &plan.preview;
     let patterns = plan.paths().flat_map(|(path, real)| call.project.resources(path, real)).collect();
     let paths: Vec<_> = files.iter().map(|file| file.path.as_str()).collect();
-    let diff: String = files.iter().map(|file| file.diff.as_str()).collect();
-    let ask = Ask::new("edit", patterns, json!({ "filepath": paths.join(", "), "diff": diff }));
+    let ask = Ask::new("edit", patterns, json!({ "filepath": paths.join(", "), "diff": whole_diff(&plan.preview) }));
     Ask { token: Some(digest.clone()), ..ask }
 }
