@@ -138,3 +138,15 @@ test("without `lenient`, a bad pattern is refused and a valid one is taken at it
   const { total, notes } = await grep({ cwd, pattern: "load(id)" })
   assert.deepEqual([total, notes], [0, []])
 })
+
+test("a pattern that rules out a carriage return, or spells it by number, sees the file's own", async () => {
+  const cwd = tree({ dos: "a;\r\n", unix: "a;\n" })
+  const expected = {
+    dos: [";\\x{D}$", ";\\u000d", ";(?=\\r)"],
+    unix: ["[^\\r]$", ";(?!\\r)", ";(?<!\\r)$"],
+    "dos,unix": ["^[^\\r\\n]*;$", ";(?=\\r?$)", "(a)\\1?[^\\r\\n]$"],
+  }
+  for (const [files, patterns] of Object.entries(expected)) {
+    for (const pattern of patterns) assert.equal((await filesWith(cwd, pattern)).join(), files, pattern)
+  }
+})

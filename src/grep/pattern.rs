@@ -7,7 +7,7 @@ use grep_matcher::Matcher;
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use regex_syntax::{
     ParserBuilder,
-    hir::{Hir, HirKind, Look},
+    hir::{Class, Hir, HirKind, Look},
 };
 
 use super::{Case, GrepOptions, lazy::Lazy, pcre};
@@ -59,12 +59,25 @@ impl Spec {
         Needs::any([Needs::regex(&exact)].into_iter().chain(folded))
     }
 
-    /// It spells out a carriage return, so files keep theirs. One that is only allowed, as in `\r?\n`, changes nothing.
+    /// It tells a carriage return from a line end, so files keep theirs. `\r?\n` and `[^\r\n]` do not.
     pub fn has_cr(&self) -> bool {
-        ["\r", r"\r", r"\x0d", r"\x0D"].iter().any(|cr| {
+        let spellings = ["\r", r"\r", r"\x0d", r"\x0D", r"\x{d}", r"\x{D}", r"\x{0d}", r"\x{0D}", r"\u000d", r"\u000D"];
+        let is_spelled = spellings.iter().any(|cr| {
             let mut found = self.regex.match_indices(cr);
             found.any(|(at, _)| !self.regex[at + cr.len()..].starts_with(['?', '*']) && !is_escaped(&self.regex, at))
-        }) && self.superset().and_then(|regex| parse(&regex, false).ok()).is_none_or(|hir| spells(&hir, b'\r'))
+        });
+        // What a look-around asks for counts too.
+        let grouped = || {
+            ["(?=", "(?!", "(?<=", "(?<!"].iter().fold(self.regex.clone(), |regex, opener| regex.replace(opener, "(?:"))
+        };
+        is_spelled
+            && (parse(&grouped(), false).ok().or_else(|| parse(&self.superset()?, false).ok()))
+                .is_none_or(|hir| spells(&hir, b'\r') || shuns_cr(&hir))
+    }
+
+    /// It asserts the start or end of the whole text, which a search line by line takes for those of a line.
+    pub fn has_text_anchor(&self) -> bool {
+        parse(&self.regex, false).is_ok_and(|hir| hir.properties().look_set().contains_anchor_haystack())
     }
 
     /// It spells out a line end, which no single line can hold.
@@ -128,6 +141,17 @@ fn spells(hir: &Hir, byte: u8) -> bool {
     match hir.kind() {
         HirKind::Literal(text) => text.0.contains(&byte),
         kind => kind.subs().iter().any(|sub| spells(sub, byte)),
+    }
+}
+
+/// It has a class such as `[^\r]`, which takes a line end and no carriage return.
+fn shuns_cr(hir: &Hir) -> bool {
+    match hir.kind() {
+        HirKind::Class(Class::Unicode(class)) => {
+            let has = |c| class.iter().any(|range| (range.start()..=range.end()).contains(&c));
+            has('\n') && has(char::MAX) && !has('\r')
+        }
+        kind => kind.subs().iter().any(shuns_cr),
     }
 }
 

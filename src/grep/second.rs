@@ -95,7 +95,7 @@ fn loosest(readings: &[&Spec]) -> Option<Pattern> {
         branches.push(format!("(?:{regex})"));
     }
     let spec = Spec { regex: branches.join("|"), case: Case::Insensitive, word: false, pcre2: false, ..*readings[0] };
-    Pattern::compile(spec).ok().filter(|_| !branches.iter().any(|regex| regex.contains(r"\A") || regex.contains(r"\z")))
+    if spec.has_text_anchor() { None } else { Pattern::compile(spec).ok() }
 }
 
 fn case_hint(count: usize, most: usize, mode: OutputMode) -> Note {
