@@ -29,6 +29,15 @@ test("a glob with no slash matches at any depth, and one with a slash is anchore
   assert.deepEqual(await globbed(cwd, "*.ts", { globs: ["src/**", "!deep"] }), ["src/a.ts"])
 })
 
+test("a class may name its members as a shell's does", async () => {
+  const cwd = tree(empty("1.sql", "A.sql", "_.sql", "b.sql", "d].sql"))
+  const expected = { "[[:digit:]]*": ["1.sql"], "[_[:upper:]].sql": ["A.sql", "_.sql"], "[![:alpha:][:digit:]]*": ["_.sql"] }
+  for (const lenient of [false, true]) {
+    for (const [pattern, paths] of Object.entries(expected)) assert.deepEqual(await globbed(cwd, pattern, { lenient }), paths, pattern)
+    await assert.rejects(glob({ cwd, lenient, pattern: "[[:number:]]*" }), /no class \[:number:\]/)
+  }
+})
+
 test("the newest come first, and path order breaks ties", async () => {
   const cwd = tree(empty("a/x", "a-b", "b", "c"))
   Object.entries({ "a/x": 5, "a-b": 5, b: 9, c: 1 }).forEach(([name, time]) => fs.utimesSync(path.join(cwd, name), time, time))

@@ -15,7 +15,7 @@ test("patterns in other dialects, and pasted code, find what was meant", async (
   // Enough other files that a scan narrows them down before it tries other readings.
   const filler = Array.from({ length: 450 }, (_, n) => [`0/${n}`, "nothing\n"])
   const cwd = tree({ ...Object.fromEntries(filler), "a.js": CODE.join("\n") })
-  const asGiven = { "loadUser(?!s)": [1], "(\\w{3}) \\1": [10], "--force": [7], "loadUser(s|)\\(": [1, 2], "rows|absent(id)": [3] }
+  const asGiven = { "loadUser(?!s)": [1], "(\\w{3}) \\1": [10], "--force": [7], "loadUser(s|)\\(": [1, 2], "rows|absent(id)": [3], "(?-m)^rows": [3] }
   const repaired = {
     "loadUser\\|rows": [1, 2, 3],
     "\\(hey \\)\\+": [10],
@@ -62,6 +62,8 @@ test("globs as models type them find what was meant, and say so", async () => {
     "*.{ts, tsx}": three,
     "*.@(ts|tsx)": three,
     "**/*.(ts|tsx)": three,
+    "src/**.{ts,tsx}": three,
+    "src/**.ts": ["src/a.ts", "src/deep/b.ts"],
     src: three,
     " *.tsx ": ["src/c.tsx"],
     "*.ts,!b.ts": ["src/a.ts"],

@@ -30,7 +30,8 @@ pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
         return Err(format!("it has more than {MOST_BRACES} pairs of braces"));
     }
     let mut spelled = Spelled::default();
-    if !lenient || typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*?._-/".contains(&byte)) {
+    let is_plain = typed.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"*?._-/".contains(&byte));
+    if !lenient || (is_plain && across_folders(typed).is_none()) {
         expand(typed, false, &mut spelled.globs)?;
         return Ok(spelled);
     }
@@ -54,6 +55,7 @@ pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
     });
     groups_as_braces(typed)?;
     repair(Some("with (a|b) as {a,b}"), &|text| groups_as_braces(text).ok().flatten().map(|glob| vec![glob]));
+    repair(Some("with ** reaching into folders, as **/* does"), &|text| across_folders(text).map(|glob| vec![glob]));
     repair(Some("as a list"), &list);
     if !typed.is_ascii() {
         readings =
@@ -148,6 +150,14 @@ fn from_regex(text: &str) -> Option<String> {
     Some(glob)
 }
 
+/// `src/**.ts`, whose `**` is no whole segment and so would stay in `src`.
+fn across_folders(text: &str) -> Option<String> {
+    let starts_name = |rest: &str| rest.starts_with(|c: char| c.is_alphanumeric() || "._-".contains(c));
+    let mut pieces = text.split("/**");
+    let head = pieces.next().filter(|_| pieces.clone().any(starts_name))?;
+    Some(pieces.fold(head.into(), |glob: String, rest| glob + if starts_name(rest) { "/**/*" } else { "/**" } + rest))
+}
+
 /// `*.ts,*.tsx`, `*.ts | *.tsx` and `*.ts *.tsx`.
 fn list(text: &str) -> Option<Vec<String>> {
     let pieces = |separators: &[char]| -> Vec<String> {
@@ -189,6 +199,9 @@ fn with_literal_brackets(text: &str, brackets: &mut Vec<String>) -> String {
             out.push('\\');
             continue;
         };
+        if text[at..at + length].contains(":]") {
+            continue;
+        }
         let doubled = text[at..].starts_with("[[") && text[at + length..].starts_with(']');
         length += usize::from(doubled);
         let group = &text[at..at + length];

@@ -4,6 +4,10 @@ use std::ops::RangeInclusive;
 
 use bstr::ByteSlice;
 use memchr::memmem::Finder;
+use regex_syntax::{
+    ast::ClassAsciiKind,
+    hir::{Class, Hir, HirKind},
+};
 
 use super::{folder::NAME_END, needs::Needs};
 
@@ -31,7 +35,7 @@ pub enum Token {
 }
 
 impl Wild {
-    /// `*`, `?`, `[a-z]`, `[!a-z]`, and `\` to escape. The error says what is wrong.
+    /// `*`, `?`, `[a-z]`, `[!a-z]`, `[[:digit:]]`, and `\` to escape. The error says what is wrong.
     pub fn glob(pattern: &str) -> Result<Self, String> {
         let mut tokens = Vec::new();
         let mut rest = pattern;
@@ -184,23 +188,45 @@ fn plain(c: char) -> Token {
 /// The length of the `[...]` that starts `text`. A `]` that comes first is a member.
 pub fn class_length(text: &str) -> Option<usize> {
     let members = 1 + usize::from(text[1..].starts_with(['!', '^']));
-    let first = text[members..].chars().next()?.len_utf8();
-    let close = members + first + text[members + first..].find(']')?;
-    (!text[..close].contains('/')).then_some(close + 1)
+    let mut close = members;
+    while close == members || !text[close..].starts_with(']') {
+        let next = text[close..].chars().next().filter(|&c| c != '/')?;
+        close += named_class(&text[close..]).map_or(next.len_utf8(), str::len);
+    }
+    Some(close + 1)
+}
+
+/// The `[:digit:]` or the like that starts `text`.
+fn named_class(text: &str) -> Option<&str> {
+    let name = text.strip_prefix("[:")?;
+    let length = name.bytes().take_while(u8::is_ascii_lowercase).count();
+    name[length..].starts_with(":]").then(|| &text[..length + 4])
+}
+
+fn named_ranges(named: &str) -> Result<Vec<RangeInclusive<char>>, String> {
+    let known = ClassAsciiKind::from_name(&named[2..named.len() - 2]);
+    match known.and_then(|_| regex_syntax::parse(&format!("[{named}]")).ok()).map(Hir::into_kind) {
+        Some(HirKind::Class(Class::Unicode(class))) => {
+            Ok(class.iter().map(|range| range.start()..=range.end()).collect())
+        }
+        _ => Err(format!("there is no class {named}; use a range such as [a-z]")),
+    }
 }
 
 fn class(inside: &str) -> Result<Token, String> {
     let negated = inside.strip_prefix(['!', '^']);
-    let members: Vec<_> = negated.unwrap_or(inside).chars().collect();
     let mut ranges = Vec::new();
-    let mut rest = &members[..];
-    while let Some((low, high, used)) = match *rest {
-        [low, '-', high, ..] => Some((low, high, 3)),
-        [only, ..] => Some((only, only, 1)),
-        [] => None,
-    } {
-        ranges.push(low..=high);
-        rest = &rest[used..];
+    let mut rest = negated.unwrap_or(inside);
+    while let Some(low) = rest.chars().next() {
+        if let Some(named) = named_class(rest) {
+            ranges.extend(named_ranges(named)?);
+            rest = &rest[named.len()..];
+            continue;
+        }
+        rest = &rest[low.len_utf8()..];
+        let high = rest.strip_prefix('-').and_then(|after| after.chars().next());
+        ranges.push(low..=high.unwrap_or(low));
+        rest = &rest[high.map_or(0, |high| 1 + high.len_utf8())..];
     }
     if ranges.iter().any(RangeInclusive::is_empty) {
         return Err("a [...] range is backwards".into());
