@@ -1,26 +1,28 @@
 //! The file, code and web tools of a coding agent. Imports point down this list only.
+//!
+//! Beside `binding`, a module is public only if a fuzz target needs it, so that the compiler can report dead code.
 
 pub mod binding;
 
-pub mod tool;
+mod tool;
 
-pub mod render;
+mod render;
 
 pub mod ast;
-pub mod glob;
+mod glob;
 pub mod grep;
-pub mod read;
+mod read;
 pub mod web;
 
 pub mod workspace;
 
 pub mod cancel;
 pub mod error;
-pub mod options;
-pub mod page;
-pub mod paths;
-pub mod pool;
-pub mod text;
+mod options;
+mod page;
+mod paths;
+mod pool;
+mod text;
 
 #[cfg(test)]
 mod windows_paths;
