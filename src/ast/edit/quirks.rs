@@ -33,10 +33,79 @@ pub fn needs_parentheses(node: Node) -> bool {
                 || starts_as(&["object", "object_pattern"]) && (is_body || is_statement)
                 || starts_as(&["function_expression", "class"]) && is_statement
         }
+        // A `<` after a type opens its arguments.
+        Lang::Rust if node.kind_name() == "type_cast_expression" => {
+            matches!(operator(parent), "<" | "<<") && node.start() == parent.start()
+        }
         // Comparisons do not associate.
         Lang::Rust => [node, parent].iter().all(|node| ["==", "!=", "<", ">", "<=", ">="].contains(&operator(*node))),
         _ => false,
     }
+}
+
+/// Whether one of the children of `parent` stands where it may not, as a plain argument does after a keyword one.
+pub fn misplaces_item(parent: Node) -> bool {
+    let mut items =
+        parent.children().filter(|item| item.is_named() && item.is_code() && item.kind_name() != "line_continuation");
+    match (parent.syntax.lang, parent.kind_name()) {
+        (Lang::Python, "argument_list") => {
+            let kinds: Vec<_> = items.map(Node::kind_name).collect();
+            let from = |first: &'static str| kinds.iter().copied().skip_while(move |&kind| kind != first);
+            let is_by_name = |kind: &str| matches!(kind, "keyword_argument" | "dictionary_splat");
+            from("keyword_argument").any(|kind| !is_by_name(kind) && kind != "list_splat")
+                || !from("dictionary_splat").all(is_by_name)
+        }
+        (Lang::Python, "parameters" | "lambda_parameters") => {
+            let items: Vec<_> = items.filter(|item| item.text() != "/").collect();
+            let positional = items.iter().take_while(|item| !item.text().starts_with('*'));
+            !positional.map(|item| item.kind_name().ends_with("default_parameter")).is_sorted()
+                || items.iter().rev().skip(1).any(|item| item.text().starts_with("**"))
+        }
+        (Lang::Python, kind) if kind.ends_with("_operator") || kind.starts_with("parenthesized") => {
+            items.any(|item| item.text().starts_with('*'))
+        }
+        (Lang::Go, "argument_list" | "parameter_list") => {
+            items.skip_while(|item| !item.kind_name().starts_with("variadic")).nth(1).is_some()
+        }
+        (Lang::JavaScript | Lang::TypeScript | Lang::Tsx, "formal_parameters") => {
+            items.skip_while(|item| !item.text().starts_with("...")).nth(1).is_some()
+        }
+        _ => false,
+    }
+}
+
+/// Python ends a statement at a line end outside brackets. Its grammar reads on if the statement is unfinished.
+pub fn is_cut_by_line_end(node: Node) -> bool {
+    if node.syntax.lang != Lang::Python || node.has_error() || !node.text().contains('\n') {
+        return false;
+    }
+    let is_enclosed =
+        |outer: Node| outer.children().take_while(|child| child.end() <= node.start()).map(nesting).sum::<i32>() > 0;
+    let (mut depth, mut last_end) = (0, None);
+    for next in node.subtree().filter(|next| !next.is_comment()) {
+        let gap = last_end.take().and_then(|end| node.syntax.text.get(end..next.start())).unwrap_or_default();
+        let ends_line =
+            || gap.split_inclusive('\n').any(|line| line.ends_with('\n') && !line.trim_end().ends_with('\\'));
+        if depth == 0 && ends_line() && !may_start_line(next) {
+            return !node.ancestors().any(is_enclosed);
+        }
+        depth += nesting(next);
+        last_end = next.is_leaf().then(|| next.end());
+    }
+    false
+}
+
+fn may_start_line(node: Node) -> bool {
+    let (kind, parent) = (node.kind_name(), node.parent().map_or("", |parent| parent.kind_name()));
+    kind == "block"
+        || kind.ends_with("_clause") && parent.ends_with("_statement")
+        || matches!(parent, "module" | "block" | "decorated_definition" | "string" | "string_content")
+}
+
+/// 1 for a bracket that opens, and -1 for one that closes.
+fn nesting(node: Node) -> i32 {
+    let is_among = |brackets: [&str; 3]| i32::from(brackets.iter().any(|bracket| node.is_token(bracket)));
+    is_among(["(", "[", "{"]) - is_among([")", "]", "}"])
 }
 
 fn operator<'s>(node: Node<'s>) -> &'s str {

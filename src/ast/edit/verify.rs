@@ -4,7 +4,7 @@ use std::{iter::Peekable, ops::Range};
 
 use super::{
     indent::is_prose,
-    quirks::{becomes_block, needs_parentheses, opens_body},
+    quirks::{becomes_block, is_cut_by_line_end, misplaces_item, needs_parentheses, opens_body},
     step::Step,
     write::{Part, Placed, PlacedCapture},
 };
@@ -127,6 +127,7 @@ impl<'c> Check<'c, '_> {
             !(needs_parentheses(*first) || becomes_block(old, *first) && parent == "arrow_function"),
             Fault::Surroundings,
         )?;
+        ensure(!nodes.iter().any(|node| is_cut_by_line_end(*node)), Fault::Syntax)?;
         let end = self.new.root().covering(&(range.end - 1..range.end));
         let is_alone = |node: Node| node.kind_name().ends_with("statement") && node.text() == ";";
         let is_empty_statement = is_alone(end) || end.parent().is_some_and(is_alone);
@@ -171,6 +172,10 @@ impl<'c> Check<'c, '_> {
             let is_inside = node.is_leaf() || node.is_string() || node.is_comment();
             return ensure(is_inside || self.cover(range).is_some(), Fault::Surroundings);
         }
+        let holder = self
+            .cover(first.new.clone())
+            .and_then(|(node, _)| node.ancestors().find(|outer| outer.range() != node.range()));
+        ensure(!holder.is_some_and(misplaces_item), Fault::Syntax)?;
         ensure(first.node == last.node || self.cover(range).is_some(), Fault::Surroundings)?;
         capture.parts.iter().try_for_each(|part| self.part(part).map(drop))
     }
