@@ -45,6 +45,29 @@ function keepNonFinite(_key, value) {
   return value === Infinity ? Number.MAX_SAFE_INTEGER : String(value)
 }
 
+/** @type {WeakMap<AbortSignal, Set<{ stop(): void }>>} */
+const stoppers = new WeakMap()
+
+/** @this {AbortSignal} */
+function stopAll() {
+  stoppers.get(this)?.forEach((stopper) => stopper.stop())
+}
+
+/**
+ * Calls that share a signal share one listener, since Node prints a warning past ten. Returns how to undo it.
+ * @param {AbortSignal} signal
+ * @param {{ stop(): void }} stopper
+ */
+function stopOnAbort(signal, stopper) {
+  const waiting = stoppers.get(signal) ?? new Set()
+  stoppers.set(signal, waiting.add(stopper))
+  if (waiting.size === 1) signal.addEventListener("abort", stopAll)
+  return () => {
+    waiting.delete(stopper)
+    if (waiting.size === 0) signal.removeEventListener("abort", stopAll)
+  }
+}
+
 /**
  * Calls one function of the addon. Rejects with an Error that has a `code`, or with `signal.reason`.
  * @param {string} name
@@ -62,12 +85,11 @@ export async function call(name, input, signal) {
   const stopper = signal && new (load().Stopper)()
   let reply = load().call(name, json.includes("null") ? JSON.stringify(input, keepNonFinite) : json, stopper)
   if (typeof reply !== "string") {
-    const stop = () => stopper?.stop()
-    signal?.addEventListener("abort", stop)
+    const release = signal && stopper && stopOnAbort(signal, stopper)
     try {
       reply = await reply
     } finally {
-      signal?.removeEventListener("abort", stop)
+      release?.()
     }
   }
   const { value, error } = JSON.parse(reply)

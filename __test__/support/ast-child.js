@@ -1,40 +1,26 @@
 // Runs one of these in a process of its own, and prints the result as JSON.
 import fs from "node:fs"
 import path from "node:path"
-import { setTimeout as sleep } from "node:timers/promises"
 import { astEdit, astSearch } from "../../index.js"
+import { become, failure, serve, stop } from "./jobs.js"
 
 /** A call's outcome, without the bulk. */
 async function call(options) {
   try {
     const { total, timedOut, applied, replacements, skipped, notes } = await ("rewrite" in options ? astEdit : astSearch)(options)
     return { total, timedOut, applied, replacements, skipped: skipped?.length, notes: notes.map(({ code }) => code) }
-  } catch ({ code, name, message }) {
-    return { code: typeof code === "string" ? code : name, message }
+  } catch (error) {
+    return failure(error)
   }
 }
 
-const JOBS = {
+await serve({
   call,
   together: (...all) => Promise.all(all.map(call)),
-
-  /** Stops a call after `ms`. Gives how long it took to settle from then, and the processor time used after that. */
-  async stop(options, how, ms) {
-    const controller = new AbortController()
-    const running = call({ ...options, ...(how === "abort" ? { signal: controller.signal } : { timeoutMs: ms }) })
-    const settled = running.then(() => performance.now())
-    await sleep(ms)
-    const stopped = performance.now()
-    if (how === "abort") controller.abort()
-    const late = (await settled) - stopped
-    const before = process.cpuUsage()
-    await sleep(600)
-    return { ...(await running), late, busy: process.cpuUsage(before).user / 1000 }
-  },
+  stop: (...args) => stop(call, ...args),
 
   asUser(id, options) {
-    process.setgid(id)
-    process.setuid(id)
+    become(id)
     return call(options)
   },
 
@@ -45,7 +31,4 @@ const JOBS = {
     const read = (name) => [name, fs.readFileSync(path.join(options.cwd, name), "utf8")]
     return { ...outcome, files: Object.fromEntries(fs.readdirSync(options.cwd).map(read)) }
   },
-}
-
-const [job, ...args] = JSON.parse(process.argv[2])
-process.stdout.write(JSON.stringify(await JOBS[job](...args)))
+})

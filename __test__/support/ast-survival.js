@@ -1,19 +1,16 @@
 // The structural tools under kills, full disks, rival writers and hostile input, each in a child process.
 import assert from "node:assert/strict"
-import { spawn, spawnSync } from "node:child_process"
-import { once } from "node:events"
+import { spawnSync } from "node:child_process"
 import fs from "node:fs"
 import path from "node:path"
 import { test } from "node:test"
-import { setImmediate as turn, setTimeout as sleep } from "node:timers/promises"
-import { fileURLToPath } from "node:url"
+import { setTimeout as sleep } from "node:timers/promises"
 import { contents, snapshot } from "./ast.js"
+import { launch, posix } from "./child.js"
 import { random } from "./random.js"
 import { tree, write } from "./tree.js"
 
-const CHILD = fileURLToPath(new URL("ast-child.js", import.meta.url))
 const RENAME = { pattern: "send($A)", rewrite: "post($A)", apply: true }
-const posix = { skip: process.platform === "win32" }
 const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0
 
 const nameOf = (index) => `d${Math.floor(index / 100)}/${String(index).padStart(3, "0")}.js`
@@ -21,28 +18,9 @@ const many = (count, call) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [nameOf(index), `${call}(${index})\n${"keep(0)\n".repeat(20)}`]))
 const isStaged = (name) => path.basename(name).startsWith(".ast-grep-edit-")
 
-/** `shell` is a command line that ends by running its arguments. The child must end by itself and print no error. */
-function launch(runtime, job, shell = []) {
-  const [command, ...args] = [...shell, runtime, CHILD, JSON.stringify(job)]
-  const child = spawn(command, args, { stdio: ["ignore", "pipe", "pipe"], timeout: 100_000, killSignal: "SIGKILL" })
-  const printed = { stdout: "", stderr: "" }
-  for (const name of Object.keys(printed)) child[name].setEncoding("utf8").on("data", (text) => (printed[name] += text))
-  const closed = once(child, "close")
-  return {
-    async result() {
-      assert.deepEqual([...(await closed), printed.stderr], [0, null, ""])
-      return JSON.parse(printed.stdout)
-    },
-    async until(holds) {
-      while (child.exitCode === null && child.signalCode === null && !holds()) await turn()
-    },
-    kill: () => (child.kill("SIGKILL"), closed),
-  }
-}
-
 /** Declares the tests of applying. `rounds` is how often each race is run. */
 export function editsSurvive(runtime, rounds) {
-  const start = (job, shell) => launch(runtime, job, shell)
+  const start = (job, shell) => launch(runtime, "ast-child.js", job, { shell })
   const [old, edited] = [many(500, "send"), many(500, "post")]
   const isStaging = (cwd) => () => fs.readdirSync(path.join(cwd, "d0")).some(isStaged)
   const isRenaming = (cwd) => () => contents(cwd, nameOf(0)) !== old[nameOf(0)]
@@ -147,7 +125,7 @@ const nested = (open, close, depth) => `${open.repeat(depth)}1${close.repeat(dep
 
 /** Declares the tests of stopping, at each of `moments` in milliseconds, and of deep nesting. */
 export function inputSurvives(runtime, moments) {
-  const run = (...job) => launch(runtime, job).result()
+  const run = (...job) => launch(runtime, "ast-child.js", job).result()
 
   for (const [stage, source, options] of [
     ["one huge parse", () => "x = f(a, [1, 2]) + g(b);\n".repeat(640_000), { pattern: "f($A, $B)", limit: 1e7 }],
