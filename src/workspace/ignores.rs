@@ -24,6 +24,8 @@ const GITIGNORE: usize = 2;
 const REPOSITORY: usize = 3;
 const GLOBAL: usize = 4;
 const LARGEST_FILE: u64 = 8 << 20;
+/// In one file. Each compiles to some 12 kB.
+const MOST_WILD_RULES: usize = 5000;
 
 /// By the hash of their text. Compiled rules are large, so folders keep only the text.
 static COMPILED: LazyLock<Mutex<LruCache<u64, Arc<Gitignore>>>> =
@@ -169,7 +171,14 @@ impl Source {
             return known.clone();
         }
         let mut builder = GitignoreBuilder::new(".");
+        let mut wild = 0;
         for line in self.text.lines() {
+            if !line.starts_with('#') && line.contains(['*', '?', '[', '{']) {
+                wild += 1;
+                if wild > MOST_WILD_RULES {
+                    continue;
+                }
+            }
             // Like git, pass over a line that is not a valid pattern.
             let _ = builder.add_line(None, line);
         }
