@@ -79,7 +79,10 @@ fn fill(options: &ScopeOptions, cancel: &Cancel) {
         add_all(fresh);
     }
     // A visit settles each folder's summary, which the next search would otherwise have to do.
-    unindexed();
+    // Not for a root that has been dropped, which it would bring back.
+    if !cancel.is_aborted() {
+        unindexed();
+    }
     filter::forget();
     ignores::forget();
     platform::release_memory();
