@@ -93,8 +93,14 @@ pub fn real(path: &Path) -> PathBuf {
     })
 }
 
+/// `path` and the folders above it, apart from those too long to exist. Asking for each would take quadratic time.
+fn reachable(path: &Path) -> impl Iterator<Item = &Path> {
+    const LONGEST: usize = if cfg!(windows) { 32 << 10 } else { 4 << 10 };
+    path.ancestors().filter(|part| part.as_os_str().len() <= LONGEST)
+}
+
 fn resolve_links(path: &Path) -> PathBuf {
-    let resolved = path.ancestors().find_map(|part| {
+    let resolved = reachable(path).find_map(|part| {
         let mut real = dunce::canonicalize(part).ok()?;
         real.extend(path.strip_prefix(part).ok()?);
         Some(real)
@@ -164,19 +170,19 @@ fn unescaped(text: &str) -> String {
 fn rebased(base: &Path, text: &str) -> Option<PathBuf> {
     let path = resolve(base, text);
     let is_wrong_start = |start: &&Path| {
-        let top_is_missing = || path.ancestors().any(|top| top.parent() == Some(start) && !exists(top));
+        let top_is_missing = || reachable(&path).any(|top| top.parent() == Some(start) && !exists(top));
         if start.parent().is_none() {
             top_is_missing()
         } else {
             start.file_name() == base.file_name() && !exists(start)
         }
     };
-    let mut starts = path.ancestors().filter(is_wrong_start);
+    let mut starts = reachable(&path).filter(is_wrong_start);
     starts.find_map(|start| Some(normalize(&base.join(path.strip_prefix(start).ok()?))).filter(|meant| exists(meant)))
 }
 
 fn look_alike(path: &Path) -> Option<PathBuf> {
-    let mut found = path.ancestors().find(|part| exists(part))?.to_owned();
+    let mut found = reachable(path).find(|part| exists(part))?.to_owned();
     for wanted in path.strip_prefix(&found).ok()? {
         if exists(&found.join(wanted)) {
             found.push(wanted);
@@ -193,7 +199,9 @@ fn look_alike(path: &Path) -> Option<PathBuf> {
 
 /// Existing paths close to a missing one, the closest first.
 pub fn near(path: &Path) -> Vec<PathBuf> {
-    let Some(folder) = path.ancestors().skip(1).find(|part| part.is_dir()) else { return Vec::new() };
+    let Some(folder) = reachable(path.parent().unwrap_or(Path::new(""))).find(|part| part.is_dir()) else {
+        return Vec::new();
+    };
     let mut rest = path.strip_prefix(folder).unwrap_or(path).iter();
     let key = |name: &std::ffi::OsStr| looks(&name.to_string_lossy()).to_lowercase();
     let Some(wanted) = rest.next().map(key).filter(|name| name.len() < 1024) else { return Vec::new() };
@@ -225,7 +233,7 @@ pub fn not_found(what: &str, path: &Path) -> Error {
     } else if !near.is_empty() {
         message += "\n\nDid you mean one of these?";
         near.iter().for_each(|path| message += &format!("\n{}", path.display()));
-    } else if let Some(folder) = path.ancestors().find(|part| part.is_dir()) {
+    } else if let Some(folder) = reachable(path).find(|part| part.is_dir()) {
         message += &format!("\nThe nearest folder that exists is {}. Find the file with glob.", folder.display());
     }
     Error::new(Code::NotFound, message)
