@@ -47,6 +47,8 @@ pub struct Watcher {
     fd: OwnedFd,
     /// A folder that moved, or is mounted twice, has one descriptor and several inboxes.
     inboxes: Mutex<FxHashMap<i32, Vec<Arc<Inbox>>>>,
+    /// New names that may have been replaced before they were looked at. Taken after `inboxes`.
+    doubtful: Mutex<FxHashSet<PathBuf>>,
     gaps: AtomicU64,
 }
 
@@ -66,7 +68,7 @@ pub struct Watch {
 impl Watcher {
     pub fn new() -> Option<Arc<Self>> {
         let fd = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-        Some(Arc::new(Self { fd, inboxes: Mutex::default(), gaps: AtomicU64::new(0) }))
+        Some(Arc::new(Self { fd, inboxes: Mutex::default(), doubtful: Mutex::default(), gaps: AtomicU64::new(0) }))
     }
 
     /// `None` where events could be missing, or when our share of the user's watches is used up.
@@ -80,9 +82,10 @@ impl Watcher {
         let inbox =
             Arc::new(Inbox { folder: folder.into(), pending: false.into(), changes: Mutex::default(), on_change });
         let mut inboxes = self.inboxes.lock();
-        let descriptor = inotify::add_watch(&self.fd, folder, EVENTS).ok()?;
+        WATCHES.fetch_update(SeqCst, SeqCst, |held| (held < *MOST_WATCHES).then_some(held + 1)).ok()?;
+        let descriptor =
+            inotify::add_watch(&self.fd, folder, EVENTS).inspect_err(|_| _ = WATCHES.fetch_sub(1, SeqCst)).ok()?;
         inboxes.entry(descriptor).or_default().push(inbox.clone());
-        WATCHES.fetch_add(1, SeqCst);
         Some(Watch { watcher: self.clone(), descriptor, inbox })
     }
 
@@ -96,7 +99,7 @@ impl Watcher {
         let inboxes = self.inboxes.lock();
         let mut buffer = [MaybeUninit::uninit(); 16 << 10];
         let mut reader = inotify::Reader::new(&self.fd, &mut buffer);
-        let mut arrivals = Arrivals::default();
+        let mut arrivals = Arrivals { paths: std::mem::take(&mut self.doubtful.lock()), ..Arrivals::default() };
         // What was queued when the call began; a busy writer must not keep it here.
         let mut queued = rustix::io::ioctl_fionread(&self.fd).unwrap_or(u64::MAX);
         let mut gap = false;
@@ -119,6 +122,8 @@ impl Watcher {
         }
         if gap || arrivals.may_hold_hard_link() {
             self.gaps.fetch_add(1, SeqCst);
+        } else if !arrivals.paths.is_empty() && rustix::io::ioctl_fionread(&self.fd) != Ok(0) {
+            *self.doubtful.lock() = arrivals.paths;
         }
     }
 }
@@ -159,8 +164,8 @@ impl Arrivals {
         }
     }
 
-    fn may_hold_hard_link(self) -> bool {
-        let mut pending: Vec<_> = self.paths.into_iter().collect();
+    fn may_hold_hard_link(&self) -> bool {
+        let mut pending: Vec<_> = self.paths.iter().cloned().collect();
         let mut seen = 0;
         while let Some(path) = pending.pop() {
             seen += 1;
