@@ -47,6 +47,11 @@ impl Cancel {
         self.shared.wake.notify_waiters();
     }
 
+    /// No other token has the same signal, so there is no call left for it to stop.
+    pub fn is_last(&self) -> bool {
+        Arc::strong_count(&self.shared) == 1
+    }
+
     pub fn timeout(&self) -> Duration {
         self.timeout
     }

@@ -7,14 +7,17 @@ use std::{
     any::Any,
     panic::{self, AssertUnwindSafe},
     sync::{
-        Arc, LazyLock,
+        Arc, LazyLock, Weak,
         atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed},
     },
     time::Duration,
 };
 
 use parking_lot::{Condvar, Mutex};
-use tokio::{runtime::Runtime, sync::Semaphore};
+use tokio::{
+    runtime::Runtime,
+    sync::{Semaphore, SemaphorePermit},
+};
 
 use crate::{
     cancel::Cancel,
@@ -28,6 +31,8 @@ const GRACE: Duration = Duration::from_millis(80);
 
 static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, |n| n.get().min(12)));
 static LANES: LazyLock<[Semaphore; 3]> = LazyLock::new(|| [*CORES + 2, 4, 2].map(Semaphore::new));
+/// Places for searches that outlive their call, inside one long match of a regex, so that their lane can move on.
+static ABANDONED: Semaphore = Semaphore::const_new(8);
 /// Threads of the pool that are working or about to.
 static RUNNING: AtomicUsize = AtomicUsize::new(0);
 /// Calls that have a thread.
@@ -37,7 +42,7 @@ static POOL: LazyLock<Runtime> = LazyLock::new(|| {
     tokio::runtime::Builder::new_current_thread()
         .thread_name("native-tools")
         .thread_stack_size(STACK_BYTES)
-        .max_blocking_threads(3 * *CORES + 28)
+        .max_blocking_threads(3 * *CORES + 36)
         .build()
         .expect("a runtime with no drivers needs no resources")
 });
@@ -67,7 +72,8 @@ pub async fn run<T: Send + 'static>(
     if cancel.is_aborted() {
         return Err(cancel.error());
     }
-    let token = cancel.clone();
+    let (token, permit) = (cancel.clone(), Arc::new(Mutex::new(permit)));
+    let place = Arc::downgrade(&permit);
     let mut task = POOL.spawn_blocking(move || {
         let _held = (permit, Running::enter(), Call::enter());
         work(&token)
@@ -75,12 +81,26 @@ pub async fn run<T: Send + 'static>(
     let joined = tokio::select! {
         biased;
         joined = &mut task => joined,
-        () = cancel.stopped(GRACE) => if cancel.is_committed() { task.await } else { return Err(cancel.error()) },
+        () = cancel.stopped(GRACE) => {
+            if !cancel.is_committed() {
+                leave_lane(lane, &place);
+                return Err(cancel.error());
+            }
+            task.await
+        }
     };
     if cancel.is_aborted() && !cancel.is_committed() {
         return Err(cancel.error());
     }
     joined.unwrap_or_else(|failure| Err(internal_error(failure)))
+}
+
+/// Moves work that nobody awaits any more out of the way of later searches, if it is still running and there is room.
+fn leave_lane(lane: Lane, place: &Weak<Mutex<Option<SemaphorePermit<'static>>>>) {
+    if let (Lane::Search, Some(place), Ok(aside)) = (lane, place.upgrade(), ABANDONED.try_acquire()) {
+        let vacated = place.lock().replace(aside);
+        drop(vacated);
+    }
 }
 
 pub fn internal_error(failure: tokio::task::JoinError) -> Error {

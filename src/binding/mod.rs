@@ -1,5 +1,6 @@
 //! The only code that knows napi. Values cross as JSON text, which costs less than building JS objects one by one.
 
+mod orphans;
 mod route;
 mod task;
 
@@ -51,11 +52,9 @@ pub fn call<'env>(
     input: String,
     stopper: Option<&Stopper>,
 ) -> napi::Result<Either<String, Object<'env>>> {
-    // A panic reaches the caller as ERR_INTERNAL; the default hook would also print into the host's terminal.
-    static QUIET: Once = Once::new();
-    QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
-
+    silence_panics();
     let cancel = stopper.map_or_else(Cancel::default, |stopper| stopper.cancel.clone());
+    orphans::stop_with(env, cancel.clone())?;
     match task::start(async move { route::call(&name, &input, cancel).await }) {
         Started::Done(result) => Ok(Either::A(reply(result))),
         Started::Pending(pending) => {
@@ -69,6 +68,12 @@ pub fn call<'env>(
     }
 }
 
+/// A panic reaches the caller as an error; the default hook would also print into the host's terminal.
+fn silence_panics() {
+    static QUIET: Once = Once::new();
+    QUIET.call_once(|| std::panic::set_hook(Box::new(|_| {})));
+}
+
 fn reply(json: Result<String>) -> String {
     match json {
         Ok(value) => [r#"{"value":"#, &value, "}"].concat(),
@@ -79,6 +84,7 @@ fn reply(json: Result<String>) -> String {
 /// The tools to register, given `[host, plugin options]` as JSON. Returns JSON, as `call` does.
 #[napi(catch_unwind)]
 pub fn tool_definitions(input: String) -> String {
+    silence_panics();
     let input = serde_json::from_str(&input).map_err(|cause| Error::invalid_arg(cause.to_string()));
     reply(input.and_then(|(host, options)| tool::definitions(host, &options)).map(|tools| tools.to_string()))
 }
