@@ -8,6 +8,6 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
   describe(name, () => {
     awkwardInputIsBorne(runtime, { depth: 2000 })
     callsStop(runtime, [5, 60, 250])
-    loadIsBorne(runtime, { rounds: 25, calls: 100_000, ends: 50, isAlone: true })
+    loadIsBorne(runtime, { rounds: 25, calls: 100_000, ends: 50, idleMs: 12_000, isAlone: true })
   })
 }

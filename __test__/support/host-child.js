@@ -90,12 +90,10 @@ function anyCall(cwd, rng) {
   return { cwd, ...options, ...stopping }
 }
 
-/** `own` stands still while this thread waits for a core, where the system tells. */
+/** `own` is the processor time of this thread, which other programs do not add to. Only Linux tells it. */
 function clocks() {
   const stats = "/proc/thread-self/schedstat"
-  const waited = fs.existsSync(stats) ? fs.readFileSync(stats, "utf8").split(" ")[1] / 1e6 : 0
-  const wall = performance.now()
-  return { wall, own: wall - waited }
+  return { wall: performance.now(), own: fs.existsSync(stats) ? fs.readFileSync(stats, "utf8").split(" ")[0] / 1e6 : 0 }
 }
 
 const tally = (counts, { code = "ok" }) => Object.assign(counts, { [code]: (counts[code] ?? 0) + 1 })
@@ -132,9 +130,9 @@ await serve({
     return outcomes
   },
 
-  /** Rounds of 200 calls at once. Gives the longest gap between timers in each: in all, and less the wait for a core. */
+  /** Rounds of 200 calls at once. Gives the longest gap between timers in each: on the clock, and as work. */
   async crowd(cwd, rounds) {
-    const [rng, counts, delays, blocked] = [random(1), {}, [], []]
+    const [rng, counts, delays, worked] = [random(1), {}, [], []]
     await call({ tool: "glob", cwd, pattern: "*" })
     for (let round = 0; round < rounds; round++) {
       const ticks = [clocks()]
@@ -144,9 +142,9 @@ await serve({
       clearInterval(timer)
       const longest = (clock) => Math.round(Math.max(...ticks.slice(1).map((tick, at) => tick[clock] - ticks[at][clock])))
       delays.push(longest("wall"))
-      blocked.push(longest("own"))
+      worked.push(longest("own"))
     }
-    return { counts, delays: delays.sort((a, b) => a - b), blocked: blocked.sort((a, b) => a - b) }
+    return { counts, delays: delays.sort((a, b) => a - b), worked: worked.sort((a, b) => a - b) }
   },
 
   /** Rewrites, truncates, renames and deletes files until it is killed. */

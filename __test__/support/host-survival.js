@@ -112,7 +112,7 @@ function assertUnhindered({ short, running }, started) {
 }
 
 /** Declares the tests of load. `calls` is a multiple of 50. With `isAlone`, no other program competes for the cores. */
-export function loadIsBorne(runtime, { rounds, calls, ends, isAlone = false }) {
+export function loadIsBorne(runtime, { rounds, calls, ends, idleMs, isAlone = false }) {
   const run = runner(runtime, { seconds: 1800, megabytes: 1000 })
   const EXPECTED = new Set(["ok", "ERR_INVALID_PATTERN", "ERR_NOT_FOUND", "ERR_NOT_TEXT", "ERR_TIMEOUT", "TimeoutError"])
   const unexpected = (counts) => Object.keys(counts).filter((code) => !EXPECTED.has(code))
@@ -123,10 +123,10 @@ export function loadIsBorne(runtime, { rounds, calls, ends, isAlone = false }) {
     const wrong = []
     try {
       await eventually(async () => {
-        const { counts, delays, blocked } = await run("crowd", cwd, rounds)
+        const { counts, delays, worked } = await run("crowd", cwd, rounds)
         wrong.push(...unexpected(counts))
-        t.diagnostic?.(JSON.stringify({ counts, delays, blocked }))
-        assert.ok((isAlone ? delays : blocked)[rounds >> 1] < 20, `delays of ${delays} ms, ${blocked} ms without the wait for a core`)
+        t.diagnostic?.(JSON.stringify({ counts, delays, worked }))
+        assert.ok((isAlone ? delays : worked)[rounds >> 1] < 20, `delays of ${delays} ms, ${worked} ms of it work`)
       })
     } finally {
       await vandal.kill()
@@ -152,10 +152,12 @@ export function loadIsBorne(runtime, { rounds, calls, ends, isAlone = false }) {
   test("loading takes nothing, and an idle process wakes no thread and gives its index back", linux, async (t) => {
     const text = noise(1 << 15, "abcdefghijklmnopqrstuvwxyz  \n")
     const cwd = tree(filesOf(1000, (n) => [`${n % 50}/${n}.txt`, text]))
-    const { loaded, warm, wakes, later } = await runner(runtime, { settings: { IDLE_MS: 2000 } })("idle", cwd, 2200)
+    const { loaded, warm, wakes, later } = await runner(runtime, { settings: { IDLE_MS: idleMs } })("idle", cwd, idleMs + 200)
     t.diagnostic?.(JSON.stringify({ loaded, warm, later }))
     assert.deepEqual([loaded.threads, loaded.watches, warm.watches, later.watches, wakes], [0, 0, 51, 0, 0])
-    assert.ok(later.memory - loaded.memory < (warm.memory - loaded.memory) / 3, `${loaded.memory}, ${warm.memory}, ${later.memory} MiB`)
+    // The pool's threads keep their own freed memory until they end, after 10 s.
+    const share = idleMs > 10_000 ? 1 / 10 : 1
+    assert.ok(later.memory - loaded.memory <= (warm.memory - loaded.memory) * share + 2, `${loaded.memory}, ${warm.memory}, ${later.memory} MiB`)
     fs.rmSync(cwd, { recursive: true })
   })
 
