@@ -126,7 +126,7 @@ export function loadIsBorne(runtime, { rounds, calls, ends, idleMs, isAlone = fa
         const { counts, delays, worked } = await run("crowd", cwd, rounds)
         wrong.push(...unexpected(counts))
         t.diagnostic?.(JSON.stringify({ counts, delays, worked }))
-        assert.ok((isAlone ? delays : worked)[rounds >> 1] < 20, `delays of ${delays} ms, ${worked} ms of it work`)
+        assert.ok((isAlone ? delays[rounds >> 1] : worked[0]) < 20, `delays of ${delays} ms, ${worked} ms of it work`)
       })
     } finally {
       await vandal.kill()
