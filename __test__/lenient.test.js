@@ -130,3 +130,12 @@ test("a filter that selects no file says so, and offers what is near", async () 
   assert.equal(await hint({ pattern: "x", types: ["py"] }), "No file here is of the type asked for.")
   assert.equal(await hint({ pattern: "*.py" }), undefined)
 })
+
+test("a shell's range of numbers is spelled out", async () => {
+  const cwd = tree(empty("f09", "f10", "f11", "f9"))
+  for (const [pattern, paths] of Object.entries({ "f{9..10}": ["f10", "f9"], "f{10..09}": ["f09", "f10"] })) {
+    const result = await glob({ cwd, lenient, pattern, sortBy: "path" })
+    assert.deepEqual([relative(cwd, result.paths), codes(result)], [paths, ["glob-repaired"]], pattern)
+  }
+  await assert.rejects(glob({ cwd, lenient, pattern: "f{1..5000000000}" }), /use \* instead/)
+})

@@ -56,6 +56,7 @@ pub fn spell_out(typed: &str, lenient: bool) -> Result<Spelled, String> {
     groups_as_braces(typed)?;
     repair(Some("with (a|b) as {a,b}"), &|text| groups_as_braces(text).ok().flatten().map(|glob| vec![glob]));
     repair(Some("with ** reaching into folders, as **/* does"), &|text| across_folders(text).map(|glob| vec![glob]));
+    repair(Some("with {a..b} as each number from a to b"), &|text| numbers_in_full(text).map(|glob| vec![glob]));
     repair(Some("as a list"), &list);
     if !typed.is_ascii() {
         readings =
@@ -156,6 +157,23 @@ fn across_folders(text: &str) -> Option<String> {
     let mut pieces = text.split("/**");
     let head = pieces.next().filter(|_| pieces.clone().any(starts_name))?;
     Some(pieces.fold(head.into(), |glob: String, rest| glob + if starts_name(rest) { "/**/*" } else { "/**" } + rest))
+}
+
+/// A shell's `{8..10}` and `{08..10}`. A range that is too long stays so, for `expand` to refuse.
+fn numbers_in_full(text: &str) -> Option<String> {
+    static RANGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{([0-9]{1,18})\.\.([0-9]{1,18})\}").expect("valid"));
+    if !text.contains("..") {
+        return None;
+    }
+    let full = RANGE.replace_all(text, |range: &regex::Captures| {
+        let (_, ends) = range.extract::<2>();
+        let is_padded = ends.iter().any(|end| end.len() > 1 && end.starts_with('0'));
+        let width = if is_padded { ends[0].len().max(ends[1].len()) } else { 0 };
+        let [a, b] = ends.map(|end| end.parse::<u64>().expect("few digits"));
+        let numbers = (a.min(b)..=a.max(b)).take(MOST_ALTERNATIVES).map(|number| format!("{number:0width$}"));
+        format!("{{{}}}", numbers.collect::<Vec<_>>().join(","))
+    });
+    (full != text).then(|| full.into_owned()).filter(|full| full.len() <= LONGEST)
 }
 
 /// `*.ts,*.tsx`, `*.ts | *.tsx` and `*.ts *.tsx`.
