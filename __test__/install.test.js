@@ -97,7 +97,7 @@ for (const [name, runtime] of Object.entries(RUNTIMES)) {
           process.dlopen(again, ${JSON.stringify(path.join(home, BINARY))})
           const totals = await Promise.all([
             count(first),
-            again.exports.call("grep", JSON.stringify(options)).then((reply) => JSON.parse(reply).value.total),
+            Promise.resolve(again.exports.call("grep", JSON.stringify(options))).then((reply) => JSON.parse(reply).value.total),
             import(${JSON.stringify(second)}).then(count),
             once(new Worker(new URL(import.meta.url)), "message").then(([total]) => total),
           ])
