@@ -7,7 +7,7 @@ import { callsStop, loadIsBorne } from "../support/host-survival.js"
 for (const [name, runtime] of Object.entries(RUNTIMES)) {
   describe(name, () => {
     awkwardInputIsBorne(runtime, { depth: 2000 })
-    callsStop(runtime, [5, 60, 250])
+    callsStop(runtime, [5, 60, 250], { isAlone: true })
     loadIsBorne(runtime, { rounds: 25, calls: 100_000, ends: 50, idleMs: 12_000, isAlone: true })
   })
 }

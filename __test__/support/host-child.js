@@ -86,7 +86,7 @@ function anyCall(cwd, rng) {
     { tool: "astEdit", cache, pattern: "send($A)", rewrite: "post($A)", paths: [file] },
     { tool: "grep", pattern: "(" },
   ])
-  const stopping = rng.pick([{ timeoutMs: 1 + rng.int(5) }, { signal: AbortSignal.timeout(rng.int(5)) }, ...Array(8).fill({})])
+  const stopping = rng.chance(0.2) && (rng.chance(0.5) ? { timeoutMs: 1 + rng.int(5) } : { signal: AbortSignal.timeout(rng.int(5)) })
   return { cwd, ...options, ...stopping }
 }
 

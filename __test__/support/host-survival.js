@@ -45,8 +45,8 @@ function eventually(attempt) {
   return attempt().catch(again).catch(again)
 }
 
-/** Declares the tests of stopping, at each of `moments` in milliseconds. */
-export function callsStop(runtime, moments) {
+/** Declares the tests of stopping, at each of `moments` in milliseconds. With `isAlone`, no other program competes for the cores. */
+export function callsStop(runtime, moments, { isAlone = false } = {}) {
   const run = runner(runtime)
   for (const [stage, make] of Object.entries({
     "glob in a walk": () => ({ ...endlessWalk(), tool: "glob", pattern: "*.zzz" }),
@@ -101,7 +101,9 @@ export function callsStop(runtime, moments) {
     await eventually(async () => {
       const outcomes = await run("inTurn", [...Array(Math.min(os.availableParallelism() + 2, 8)).fill(stuck), later])
       assert.equal(outcomes.pop().total, 1)
-      for (const { code, timedOut, ms } of outcomes) assert.ok((code === "ERR_TIMEOUT" || timedOut) && ms < 350, `${code} after ${ms} ms`)
+      assert.ok(outcomes.every(({ code, timedOut }) => code === "ERR_TIMEOUT" || timedOut))
+      const late = outcomes.map(({ ms }) => ms - stuck.timeoutMs)
+      assert.ok((isAlone ? Math.max : Math.min)(...late) < 100, `${late} ms late`)
     })
   })
 }
@@ -111,7 +113,7 @@ function assertUnhindered({ short, running }, started) {
   for (const { total, ms } of short) assert.ok(total === 1 && ms < 100, `${total} in ${ms} ms`)
 }
 
-/** Declares the tests of load. `calls` is a multiple of 50. With `isAlone`, no other program competes for the cores. */
+/** Declares the tests of load. `calls` is a multiple of 50. `isAlone` is as for `callsStop`. */
 export function loadIsBorne(runtime, { rounds, calls, ends, idleMs, isAlone = false }) {
   const run = runner(runtime, { seconds: 1800, megabytes: 1000 })
   const EXPECTED = new Set(["ok", "ERR_INVALID_PATTERN", "ERR_NOT_FOUND", "ERR_NOT_TEXT", "ERR_TIMEOUT", "TimeoutError"])
