@@ -187,10 +187,12 @@ fn plain(c: char) -> Token {
 
 /// The length of the `[...]` that starts `text`. A `]` that comes first is a member.
 pub fn class_length(text: &str) -> Option<usize> {
+    // Every `[` is asked about, so a run of them would otherwise take quadratic time.
+    const LONGEST: usize = 256;
     let members = 1 + usize::from(text[1..].starts_with(['!', '^']));
     let mut close = members;
     while close == members || !text[close..].starts_with(']') {
-        let next = text[close..].chars().next().filter(|&c| c != '/')?;
+        let next = text[close..].chars().next().filter(|&c| c != '/' && close < LONGEST)?;
         close += named_class(&text[close..]).map_or(next.len_utf8(), str::len);
     }
     Some(close + 1)
