@@ -38,14 +38,29 @@ static RUNNING: AtomicUsize = AtomicUsize::new(0);
 /// Calls that have a thread.
 static CALLS: AtomicUsize = AtomicUsize::new(0);
 /// Only its blocking threads are used. They start on demand and end when idle.
-static POOL: LazyLock<Runtime> = LazyLock::new(|| {
+static POOL: LazyLock<Runtime> = LazyLock::new(|| threads(|| {}));
+/// For calls that have a crowd behind them. They would leave the JS thread too small a share of the cores, and a thread
+/// cannot take its priority back, so these are threads of their own.
+static MEEK: LazyLock<Runtime> = LazyLock::new(|| {
+    threads(|| {
+        // Elsewhere this would lower the whole process.
+        #[cfg(target_os = "linux")]
+        let _ = rustix::process::nice(10);
+    })
+});
+/// By lane, one handle for each call that waits or runs.
+static CROWDS: LazyLock<[Arc<()>; 3]> = LazyLock::new(Default::default);
+const CROWD: usize = 16;
+
+fn threads(on_start: fn()) -> Runtime {
     tokio::runtime::Builder::new_current_thread()
         .thread_name("native-tools")
         .thread_stack_size(STACK_BYTES)
         .max_blocking_threads(3 * *CORES + 36)
+        .on_thread_start(on_start)
         .build()
         .expect("a runtime with no drivers needs no resources")
-});
+}
 
 /// Calls queue only behind calls of their own lane.
 #[derive(Clone, Copy)]
@@ -63,6 +78,7 @@ pub async fn run<T: Send + 'static>(
     cancel: Cancel,
     work: impl FnOnce(&Cancel) -> Result<T> + Send + 'static,
 ) -> Result<T> {
+    let crowd = CROWDS[lane as usize].clone();
     // Past the deadline the work still runs, to return its own empty, timed-out result.
     let permit = tokio::select! {
         biased;
@@ -74,7 +90,8 @@ pub async fn run<T: Send + 'static>(
     }
     let (token, permit) = (cancel.clone(), Arc::new(Mutex::new(permit)));
     let place = Arc::downgrade(&permit);
-    let mut task = POOL.spawn_blocking(move || {
+    let threads = if Arc::strong_count(&crowd) > CROWD { &MEEK } else { &POOL };
+    let mut task = threads.spawn_blocking(move || {
         let _held = (permit, Running::enter(), Call::enter());
         work(&token)
     });
