@@ -6,7 +6,7 @@ import { test } from "node:test"
 import { grep } from "../index.js"
 import { line, regex, text } from "./support/corpus.js"
 import { random } from "./support/random.js"
-import { filesWith, indexed } from "./support/search.js"
+import { filesWith, grepped, indexed } from "./support/search.js"
 import { tree } from "./support/tree.js"
 
 const rng = random(3)
@@ -58,6 +58,12 @@ test("letters that fold to ASCII are found from either side", async () => {
   for (const pattern of ["kelvin", "\u212Aelvin", "STOPPED", "ſtopped"]) {
     assert.deepEqual(await filesWith(cwd, pattern, { case: "insensitive" }), ["a", "b"], pattern)
   }
+})
+
+test("lines keep their numbers and text after letters that fold to ASCII, in a file of many blocks", async () => {
+  const cwd = tree({ a: `${"\u212Aelvin ſtopped at ٢٠٢٤\n".repeat(5000)}kiwi_fruit\n` })
+  await indexed(cwd)
+  assert.deepEqual(await grepped(cwd, "kiwi_fruit"), ["a:5001:kiwi_fruit"])
 })
 
 test("the index really spares the files that it rules out", { skip: process.platform !== "linux" }, async () => {

@@ -3,6 +3,9 @@ import { execFileSync } from "node:child_process"
 import { fileURLToPath } from "node:url"
 
 import { bun } from "../__test__/support/programs.js"
+import { random } from "../__test__/support/random.js"
+
+const rng = random(1)
 
 /**
  * @typedef {object} Row
@@ -27,16 +30,16 @@ export async function time(work) {
 }
 
 /**
- * The median time of each contender. They take turns, each round starting with the next one, so that none always runs
- * on the caches that another left. One that takes over 100 ms sits out all but three rounds.
+ * The median time of each contender. They take turns in a new order each round, so that none always runs on the caches
+ * that another left. One that takes over 100 ms sits out all but three rounds.
  * @param {Record<string, () => unknown>} contenders
  * @param {{ rounds?: number, measure?: (work: any) => Promise<number> | number }} [options]
  */
 export async function race(contenders, { rounds = 15, measure = time } = {}) {
   const entries = Object.entries(contenders).map(([name, work]) => ({ name, work, times: /** @type {number[]} */ ([]) }))
   for (let round = 0; round < rounds; round++) {
-    for (const turn of entries.keys()) {
-      const { work, times } = entries[(round + turn) % entries.length]
+    for (const waiting = [...entries]; waiting.length > 0; ) {
+      const [{ work, times }] = waiting.splice(rng.int(waiting.length), 1)
       if (measure !== time || times.length < 3 || median(times) < 100) times.push(await measure(work))
     }
   }

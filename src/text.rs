@@ -42,16 +42,19 @@ pub fn open(path: &Path) -> io::Result<(File, Metadata)> {
 pub fn is_binary(text: &[u8], malformed: bool) -> bool {
     let head = &text[..text.len().min(HEAD_BYTES)];
     let is_control = |byte: u8| (byte < 8) | ((byte > 13) & (byte < 32) & (byte != 27));
-    // Sums of bytes, so that the loop is vectorised.
-    let sum = |part: &[u8]| usize::from(part.iter().fold(0u8, |sum, &byte| sum + u8::from(is_control(byte))));
-    let controls: usize = head.chunks(128).map(sum).sum();
+    let controls = count(head, is_control);
     let dense = controls * 100 > head.len();
     controls * 10 > head.len() * 3 || (dense && (controls > 2 || malformed) && memchr(0, head).is_some())
 }
 
 /// How many code points UTF-8 `text` holds.
 pub fn width(text: &[u8]) -> usize {
-    text.iter().filter(|&&byte| starts_char(byte)).count()
+    count(text, starts_char)
+}
+
+/// By sums of bytes, so that the loop is vectorised.
+fn count(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
+    text.chunks(128).map(|part| usize::from(part.iter().fold(0u8, |sum, &byte| sum + u8::from(test(byte))))).sum()
 }
 
 /// The byte offset of code point `index` in UTF-8 `text`, or its length.

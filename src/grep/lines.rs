@@ -85,7 +85,7 @@ fn context(line: &[u8]) -> String {
 
 /// All of `text`, or the part around `hit` with an ellipsis at each cut, and which it is.
 fn window(text: &[u8], hit: usize) -> (String, bool) {
-    let is_multiline = text.len() > LONGEST_LINE && text.contains(&b'\n');
+    let is_multiline = text.len() > LONGEST_LINE && text.find_byte(b'\n').is_some();
     let (longest, length) = if is_multiline { (LONGEST_MULTILINE, LONGEST_MULTILINE) } else { (LONGEST_LINE, WINDOW) };
     if text.len() <= longest || offset_of(text, longest) == text.len() {
         return (text.to_str_lossy().into_owned(), false);

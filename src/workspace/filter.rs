@@ -57,7 +57,6 @@ impl Filter {
             Reader::new(io::Read::take(file, stamp.size), stamp.size, encoding_rs::UTF_8, LineEnds::Unify)?;
         let is_small = folder.index.read().tree_bytes() <= LARGEST_FINE_TREE;
         let mut builder = Builder::new(if is_small { FINE } else { COARSE });
-        let mut is_folded = false;
         loop {
             let chunk = reader.chunk()?;
             if chunk.is_empty() {
@@ -66,9 +65,7 @@ impl Filter {
             if cancel.is_stopped() {
                 return Err(io::ErrorKind::Interrupted.into());
             }
-            let folded = grams::fold_to_ascii(chunk);
-            is_folded |= folded.len() < chunk.len();
-            builder.add(&folded);
+            builder.add(chunk);
         }
         let (signatures, starts) = builder.finish();
         Ok(Self {
@@ -77,7 +74,7 @@ impl Filter {
             starts: starts.into(),
             binary: reader.binary,
             malformed: reader.malformed,
-            verbatim: reader.verbatim && !is_folded,
+            verbatim: reader.verbatim,
         })
     }
 
@@ -153,7 +150,7 @@ impl Builder {
     fn scan(&mut self, text: &[u8]) {
         let (mut count, mut window) = (self.windows.len(), self.window);
         self.windows.resize(count + text.len(), 0);
-        for &byte in text {
+        for &byte in grams::fold_to_ascii(text).iter() {
             window = grams::slide(window, SYMBOL[usize::from(byte)]);
             // Stored always and kept only if new: a branch here could not be predicted.
             self.windows[count] = window;

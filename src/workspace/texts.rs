@@ -20,7 +20,7 @@ use super::{budget, filter::Filter, platform::Stamp};
 use crate::text::{self, LineEnds, Reader};
 
 /// A file that has to be decoded is one block, up to this size. A larger one is left to be streamed.
-const LARGEST_DECODED: u32 = 1 << 20;
+const LARGEST_DECODED: u32 = 4 << 20;
 /// What an entry takes beside its text.
 const ENTRY_BYTES: usize = 160;
 
