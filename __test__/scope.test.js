@@ -67,8 +67,8 @@ test("a named file is searched alone, and a missing path suggests near ones", as
 })
 
 test("links are noted, or followed without looping", unix, async () => {
-  const links = { alias: "real", dead: "nope", "real/loop": "..", ext: "../shared" }
-  const root = tree(kiwis("project/real/a.txt", "shared/b.txt"))
+  const links = { alias: "real", dead: "nope", "real/loop": "..", ext: "../nearby" }
+  const root = tree(kiwis("project/real/a.txt", "nearby/b.txt"))
   const cwd = path.join(root, "project")
   write(cwd, Object.fromEntries(Object.entries(links).map(([name, link]) => [name, { link }])))
   const result = await grep({ cwd, pattern: "kiwi" })
@@ -78,7 +78,7 @@ test("links are noted, or followed without looping", unix, async () => {
   assert.deepEqual(await filesWith(cwd, "kiwi", { paths: ["ext"] }), ["ext/b.txt"])
 
   const access = { root: cwd, rules: [], within: [cwd] }
-  for (const way of [{ followSymlinks: true, globs: ["b.txt"] }, { paths: ["ext"] }, { globs: ["ext/b.txt"] }, { globs: ["../shared/*"] }]) {
+  for (const way of [{ followSymlinks: true, globs: ["b.txt"] }, { paths: ["ext"] }, { globs: ["ext/b.txt"] }, { globs: ["../nearby/*"] }]) {
     const fenced = await grep({ cwd, pattern: "kiwi", access, ...way })
     assert.deepEqual([fenced.total, codes(fenced).includes("outside")], [0, true], JSON.stringify(way))
   }
