@@ -1,29 +1,121 @@
-//! Finds the smallest piece of code around an edit that parses alone as it does in its place.
+//! Finds a small piece of code around an edit that parses alone as it does in its place.
 //!
-//! The edit leaves that piece's first and last tokens as they are. If the piece still parses to the same node, nothing
-//! outside it can have changed, whatever syntax errors lie there.
+//! If that piece still parses to the same node, and its ends meet their neighbours as before, nothing outside it can
+//! have changed, whatever syntax errors lie there.
 
 use std::ops::Range;
 
 use crate::ast::{language::Lang::*, tree::Node};
 
-/// `None` where indentation or a keyword further out could change how the piece is read.
-pub fn around<'s>(root: Node<'s>, edit: &Range<usize>) -> Option<Node<'s>> {
-    let is_script = matches!(root.syntax.lang, JavaScript | TypeScript | Tsx);
-    if !is_script && !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust) {
-        return None;
-    }
-    let is_block = |node: Node| matches!(node.kind_name(), "block" | "statement_block" | "compound_statement");
-    let holds = |node: Node| node.trimmed().start < edit.start && edit.end < node.trimmed().end;
-    let is_island = |node: &Node| match node.kind_name() {
-        "call_expression" => is_script && node.children().last().is_some_and(holds),
-        "parenthesized_expression" => is_script && holds(*node),
-        kind => {
-            let is_body = |parent: Node| parent.id == 0 || is_block(parent) || parent.kind_name() == "statement_list";
-            let is_statement = kind.ends_with("_statement") || kind.ends_with("_declaration");
-            (is_block(*node) || is_statement && node.parent().is_some_and(is_body)) && holds(*node)
+/// Why the ends of a piece are safe. The earlier ones give the smaller pieces.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shore {
+    /// A value in a script becomes a call, which binds tighter than any neighbour.
+    Call,
+    /// A statement in a script is set apart from the next, whatever it ends with.
+    Statement,
+    /// The edit leaves the first and last tokens as they are.
+    Untouched,
+}
+
+#[derive(Clone, Copy)]
+pub struct Island<'s> {
+    pub node: Node<'s>,
+    pub shore: Shore,
+}
+
+impl<'s> Island<'s> {
+    /// `None` where indentation or a keyword further out could change how the piece is read. `next_edit` is where the
+    /// text stops being sure to stay.
+    pub fn around(root: Node<'s>, edit: &Range<usize>, next_edit: usize, shore: Shore) -> Option<Self> {
+        let is_script = matches!(root.syntax.lang, JavaScript | TypeScript | Tsx);
+        if !is_script && (shore != Shore::Untouched || !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust))
+        {
+            return None;
         }
+        let inner = root.covering(edit);
+        let outwards = std::iter::once(inner).chain(inner.ancestors());
+        let mut sound = outwards.take_while(|node| node.id > 0 && !node.has_error());
+        let holds = |node: Node| node.trimmed().start < edit.start && edit.end < node.trimmed().end;
+        let node = match shore {
+            Shore::Call => Some(inner).filter(|node| node.trimmed() == *edit && takes_call(*node, next_edit)),
+            Shore::Statement => sound.find(|&node| {
+                let is_closed = || edit.end < node.trimmed().end || is_followed_by(node, next_edit, &["}"]);
+                is_enclosing(node, true, holds) || is_statement(node, true) && is_closed()
+            }),
+            Shore::Untouched => {
+                sound.find(|&node| is_enclosing(node, is_script, holds) || is_statement(node, false) && holds(node))
+            }
+        };
+        node.map(|node| Self { node, shore })
+    }
+
+    /// Whether `new`, which is all of a text, can take the island's place.
+    pub fn fits(self, new: Node) -> bool {
+        let old = self.node;
+        let is_same = match self.shore {
+            Shore::Call => is_call(value(new)) && old.text().ends_with(';') == new.text().ends_with(';'),
+            _ => old.kind() == new.kind(),
+        };
+        // A name continues no statement before it, as a bracket may.
+        let is_set_apart = || old.syntax.text[..old.start()].ends_with(|c: char| " \t\n([{,;:=!&|?".contains(c));
+        let (old, new) = (first_token(old), first_token(new));
+        is_same && (old.kind() == new.kind() || new.kind_name() == "identifier" && is_set_apart())
+    }
+}
+
+fn is_block(node: Node) -> bool {
+    matches!(node.kind_name(), "block" | "statement_block" | "compound_statement")
+}
+
+/// Whether `node` has brackets that hold the edit.
+fn is_enclosing(node: Node, is_script: bool, holds: impl Fn(Node) -> bool) -> bool {
+    match node.kind_name() {
+        "call_expression" => is_script && node.children().last().is_some_and(holds),
+        "parenthesized_expression" => is_script && holds(node),
+        _ => is_block(node) && holds(node),
+    }
+}
+
+/// One of a body's statements. With `or_stray`, the body may have been lost to a syntax error.
+fn is_statement(node: Node, or_stray: bool) -> bool {
+    let is_body = |parent: Node| {
+        parent.id == 0 || is_block(parent) || parent.kind_name() == "statement_list" || or_stray && parent.is_error()
     };
-    let inner = root.covering(edit);
-    std::iter::once(inner).chain(inner.ancestors()).take_while(|node| node.id > 0 && !node.has_error()).find(is_island)
+    ["_statement", "_declaration"].iter().any(|end| node.kind_name().ends_with(end))
+        && node.parent().is_some_and(is_body)
+}
+
+fn is_call(node: Node) -> bool {
+    node.kind_name() == "call_expression" && node.text().ends_with(')')
+}
+
+fn value(node: Node) -> Node {
+    node.children().next().filter(|_| node.kind_name() == "expression_statement").unwrap_or(node)
+}
+
+fn first_token(node: Node) -> Node {
+    node.subtree().find(|node| node.is_leaf()).unwrap_or(node)
+}
+
+/// Whether any call can stand for `node`. Decorators and types hold calls too, but only some.
+fn takes_call(node: Node, next_edit: usize) -> bool {
+    let is_chain = |outer: &Node| {
+        outer.start() == node.start() && ["member_expression", "call_expression"].contains(&outer.kind_name())
+    };
+    let is_restricted = |holder: Node| matches!(holder.kind_name(), "decorator" | "type_query");
+    let is_value = !node.ancestors().find(|outer| !is_chain(outer)).is_some_and(is_restricted);
+    let ends = [")", "]", "}", ",", ";", ":", "?", "&&", "||"];
+    let is_closed = || value(node).kind_name() == "binary_expression" && is_followed_by(node, next_edit, &ends);
+    is_value && !node.text().starts_with("import") && (is_call(value(node)) || is_closed())
+}
+
+/// Whether what follows `node`, and stays, is one of `tokens`, a word on a new line, or nothing.
+fn is_followed_by(node: Node, next_edit: usize, tokens: &[&str]) -> bool {
+    let mut later = (node.after()..node.syntax.root().after()).map(|id| node.syntax.node(id));
+    later.find(|next| next.is_leaf() && next.is_code() && !next.range().is_empty()).is_none_or(|next| {
+        let is_on_new_line = || node.syntax.text.get(node.end()..next.start()).is_some_and(|gap| gap.contains('\n'));
+        let is_word = || next.text().starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$');
+        next.start() < next_edit && (tokens.contains(&next.text()) || is_word() && is_on_new_line())
+    })
 }

@@ -2,6 +2,25 @@
 
 use crate::ast::{language::Lang, tree::Node};
 
+/// Whether a syntax error leaves in doubt where an expression starts or ends. Recovery joins and splits them freely:
+/// TypeScript's grammar takes all of `let as = a === b` for a comparison.
+pub fn is_misread(node: Node) -> bool {
+    if !node.syntax.root().has_error() || !["expression", "operator"].iter().any(|end| node.kind_name().ends_with(end))
+    {
+        return false;
+    }
+    let mut depth = 0;
+    let is_loose = |part: Node| {
+        depth += nesting(part);
+        depth < 0 || depth == 0 && (part.is_error() || part.is_missing())
+    };
+    let before = (0..node.id).rev().map(|id| node.syntax.node(id)).find(|token| token.is_leaf() && token.is_code());
+    let is_stray_dot = |token: Node| {
+        token.parent().is_some_and(Node::is_error) && [".", "?.", "->", "::"].iter().any(|dot| token.is_token(dot))
+    };
+    node.has_error() && (node.subtree().any(is_loose) || depth != 0) || before.is_some_and(is_stray_dot)
+}
+
 /// Whether the language wants a statement after `token`.
 pub fn opens_body(token: Node) -> bool {
     match token.syntax.lang {
@@ -104,8 +123,8 @@ fn may_start_line(node: Node) -> bool {
 
 /// 1 for a bracket that opens, and -1 for one that closes.
 fn nesting(node: Node) -> i32 {
-    let is_among = |brackets: [&str; 3]| i32::from(brackets.iter().any(|bracket| node.is_token(bracket)));
-    is_among(["(", "[", "{"]) - is_among([")", "]", "}"])
+    let is_among = |brackets: &[&str]| i32::from(brackets.iter().any(|bracket| node.is_token(bracket)));
+    is_among(&["(", "[", "{", "${"]) - is_among(&[")", "]", "}"])
 }
 
 fn operator<'s>(node: Node<'s>) -> &'s str {

@@ -3,7 +3,8 @@
 use std::{cell::OnceCell, collections::BTreeMap, ops::Range};
 
 use super::{
-    excerpt, island,
+    excerpt,
+    island::{Island, Shore},
     recipe::Recipe,
     step::{Fill, Planner, Repairs, Step},
     verify::{Fault, verify, verify_island},
@@ -12,7 +13,7 @@ use super::{
 use crate::{
     ast::{
         scan::Unit,
-        tree::{self, Node, Trees, Unparsed},
+        tree::{self, Trees, Unparsed},
     },
     cancel::Cancel,
 };
@@ -76,17 +77,20 @@ struct Judge<'j, 'a> {
     cancel: &'j Cancel,
 }
 
-impl Judge<'_, '_> {
+impl<'a> Judge<'_, 'a> {
     /// The steps that can be taken together. Those of one island cannot affect those of another, or of none.
     fn choose(&mut self) -> Vec<usize> {
-        let all: Vec<_> = (0..self.steps.len()).collect();
-        let mut groups: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
-        for nest in self.nests(&all).into_iter().take_while(|_| !self.cancel.is_stopped()) {
-            let island = island::around(self.sheet.syntax.root(), &self.span(nest));
-            groups.entry(island.map(|island| island.id)).or_default().extend(nest);
+        let (mut chosen, mut open) = (Vec::new(), (0..self.steps.len()).collect::<Vec<_>>());
+        // The smallest islands can clear a step, but not convict it.
+        for shore in [Shore::Call, Shore::Statement] {
+            for (island, group) in self.groups(&std::mem::take(&mut open), shore) {
+                let is_clear =
+                    island.is_some_and(|island| self.check(&group, &self.cuts(&group, island), Some(island)).is_ok());
+                if is_clear { &mut chosen } else { &mut open }.extend(group);
+            }
+            open.sort_unstable();
         }
-        let mut chosen = Vec::new();
-        for group in groups.into_values().take_while(|_| !self.cancel.is_stopped()) {
+        for (_, group) in self.groups(&open, Shore::Untouched).take_while(|_| !self.cancel.is_stopped()) {
             if self.trial(&group).is_ok() {
                 chosen.extend(group);
                 continue;
@@ -98,6 +102,31 @@ impl Judge<'_, '_> {
         }
         chosen.sort_unstable();
         chosen
+    }
+
+    /// The steps of `active` by their island.
+    fn groups(
+        &self,
+        active: &[usize],
+        shore: Shore,
+    ) -> impl Iterator<Item = (Option<Island<'a>>, Vec<usize>)> + use<'a> {
+        let mut groups: BTreeMap<_, (_, Vec<usize>)> = BTreeMap::new();
+        for nest in self.nests(active).into_iter().take_while(|_| !self.cancel.is_stopped()) {
+            let next_edit = self.steps.get(nest[nest.len() - 1] + 1).map_or(usize::MAX, |next| next.span.start);
+            let island = Island::around(self.sheet.syntax.root(), &self.span(nest), next_edit, shore);
+            groups.entry(island.map(|island| island.node.id)).or_insert((island, Vec::new())).1.extend(nest);
+        }
+        groups.into_values()
+    }
+
+    /// What a trial of `active` can leave out: first and last, all that lies outside the island.
+    fn cuts(&self, active: &[usize], Island { node, .. }: Island) -> Vec<Range<usize>> {
+        let ends = [0..node.trimmed().start, node.trimmed().end..node.syntax.text.len()];
+        [&ends[..1], &excerpt::cuts(node, &self.spans(active)), &ends[1..]].concat()
+    }
+
+    fn spans(&self, active: &[usize]) -> Vec<Range<usize>> {
+        self.nests(active).into_iter().map(|nest| self.span(nest)).collect()
     }
 
     /// Of `nests` that fail together, adds the steps that are sound, or can be repaired, when their nest is alone.
@@ -196,10 +225,9 @@ impl Judge<'_, '_> {
     /// Parses as little as gives a sure answer: the island, an excerpt of the file, or all of it.
     fn trial(&self, active: &[usize]) -> Result<(), Fault> {
         let root = self.sheet.syntax.root();
-        let spans: Vec<_> = self.nests(active).into_iter().map(|nest| self.span(nest)).collect();
-        if let Some(island) = island::around(root, &(spans[0].start..spans[spans.len() - 1].end)) {
-            let ends = [0..island.trimmed().start, island.trimmed().end..root.syntax.text.len()];
-            let cuts = [&ends[..1], &excerpt::cuts(island, &spans), &ends[1..]].concat();
+        let spans = self.spans(active);
+        if let Some(island) = Island::around(root, &(spans[0].start..spans[spans.len() - 1].end), 0, Shore::Untouched) {
+            let cuts = self.cuts(active, island);
             let outcome = self.check(active, &cuts, Some(island));
             // A block alone may read as an object, so a sound file gets the last word on a fault.
             if outcome.is_ok() || root.has_error() && self.check(&[], &cuts, Some(island)).is_ok() {
@@ -217,7 +245,7 @@ impl Judge<'_, '_> {
     }
 
     /// With an `island`, the first and last of `cuts` are all that lies outside it.
-    fn check(&self, active: &[usize], cuts: &[Range<usize>], island: Option<Node>) -> Result<(), Fault> {
+    fn check(&self, active: &[usize], cuts: &[Range<usize>], island: Option<Island>) -> Result<(), Fault> {
         self.cancel.check().map_err(|_| Fault::Syntax)?;
         let old = self.sheet.syntax;
         let mut writer = Writer::new(self.sheet, &self.steps, active);

@@ -7,6 +7,7 @@ use ast_grep_core::meta_var::MetaVariable;
 use super::{
     gap::{Gap, ends_line},
     layout::Layout,
+    quirks::is_misread,
     recipe::Recipe,
     trace::{Place, Run, captured, span},
 };
@@ -79,6 +80,9 @@ impl<'a> Planner<'a> {
     pub fn step(&mut self, node: Node<'a>, found: &Found, is_rule: bool) -> Result<Step<'a>, String> {
         let (recipe, document) = (self.recipe, self.document);
         let outer = self.last.0.replace(node);
+        if is_misread(node) {
+            return Err("the parser could not read this code, so the match may not be what it seems".into());
+        }
         let which = recipe.outlines.iter().position(|outline| !is_rule || outline.describes(document, node));
         let outline = which.map(|which| &recipe.outlines[which]);
         let traced = match outline {

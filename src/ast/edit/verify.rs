@@ -4,6 +4,7 @@ use std::{iter::Peekable, ops::Range};
 
 use super::{
     indent::is_prose,
+    island::Island,
     quirks::{becomes_block, is_cut_by_line_end, misplaces_item, needs_parentheses, opens_body},
     step::Step,
     write::{Part, Placed, PlacedCapture},
@@ -41,11 +42,17 @@ pub fn verify(old: &Syntax, new: &Syntax, steps: &[Step], mut placed: &[Placed])
 }
 
 /// The same for a `new` text that holds only the `island` and a line end. `placed` is what lies in the island.
-pub fn verify_island(island: Node, new: &Syntax, steps: &[Step], mut placed: &[Placed]) -> Checked {
-    ensure(!new.root().has_error(), Fault::Syntax)?;
-    let is_twin = |node: &Node| node.kind() == island.kind() && node.trimmed() == (0..new.text.len() - 1);
+pub fn verify_island(island: Island, new: &Syntax, steps: &[Step], mut placed: &[Placed]) -> Checked {
+    ensure(island.node.has_error() || !new.root().has_error(), Fault::Syntax)?;
+    let is_twin = |node: &Node| node.trimmed() == (0..new.text.len() - 1) && island.fits(*node);
     let twin = new.root().subtree().take(4).find(is_twin).ok_or(Fault::Surroundings)?;
-    Check { new, steps }.same(island, twin, &mut placed)
+    let check = Check { new, steps };
+    match placed {
+        [only] if only.old == island.node.trimmed() => {
+            check.replacement(only, island.node, &mut std::iter::once(twin).peekable())
+        }
+        _ => check.same(island.node, twin, &mut placed),
+    }
 }
 
 struct Check<'c, 'a> {

@@ -83,23 +83,26 @@ fn flatten(tree: &Tree, length: usize, cancel: &Cancel) -> Result<Vec<Entry>, Un
             flags |= flag(node.has_error() || node.is_error(), HAS_ERROR) | flag(node.is_missing(), MISSING);
         }
         let field = cursor.field_id().map_or(0, |field| field.get() as u8);
-        entries.push(Entry { start, end, parent, after: id + 1, kind: node.kind_id(), field, flags });
-        if cursor.goto_first_child() {
+        // The counts spare the cursor its searches for a child or a sibling that is not there.
+        let next = id + 1;
+        let after = id + node.descendant_count() as u32;
+        entries.push(Entry { start, end, parent, after, kind: node.kind_id(), field, flags });
+        let has_moved = if after > next {
             (parent, depth) = (id, depth + 1);
             if depth > MAX_DEPTH {
                 return Err(Unparsed::TooDeep);
             }
-            continue;
-        }
-        while !cursor.goto_next_sibling() {
-            if !cursor.goto_parent() {
-                return Ok(entries);
+            cursor.goto_first_child()
+        } else if entries[0].after == next {
+            return Ok(entries);
+        } else {
+            while entries[parent as usize].after == next {
+                cursor.goto_parent();
+                (parent, depth) = (entries[parent as usize].parent, depth - 1);
             }
-            let after = entries.len() as u32;
-            let closed = &mut entries[parent as usize];
-            closed.after = after;
-            (parent, depth) = (closed.parent, depth - 1);
-        }
+            cursor.goto_next_sibling()
+        };
+        assert!(has_moved, "tree-sitter counts the nodes that its cursor visits");
     }
 }
 
