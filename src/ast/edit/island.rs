@@ -5,7 +5,10 @@
 
 use std::ops::Range;
 
-use crate::ast::{language::Lang::*, tree::Node};
+use crate::ast::{
+    language::Lang::{self, *},
+    tree::Node,
+};
 
 /// Why the ends of a piece are safe. The earlier ones give the smaller pieces.
 #[derive(Clone, Copy, PartialEq)]
@@ -28,9 +31,8 @@ impl<'s> Island<'s> {
     /// `None` where indentation or a keyword further out could change how the piece is read. `next_edit` is where the
     /// text stops being sure to stay.
     pub fn around(root: Node<'s>, edit: &Range<usize>, next_edit: usize, shore: Shore) -> Option<Self> {
-        let is_script = matches!(root.syntax.lang, JavaScript | TypeScript | Tsx);
-        if !is_script && (shore != Shore::Untouched || !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust))
-        {
+        let is_script = is_script(root.syntax.lang);
+        if !is_script && !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust) {
             return None;
         }
         let inner = root.covering(edit);
@@ -50,7 +52,7 @@ impl<'s> Island<'s> {
         node.map(|node| Self { node, shore })
     }
 
-    /// Whether `new`, which is all of a text, can take the island's place.
+    /// Whether `new`, which stands alone, can take the island's place.
     pub fn fits(self, new: Node) -> bool {
         let old = self.node;
         let is_same = match self.shore {
@@ -62,6 +64,10 @@ impl<'s> Island<'s> {
         let (old, new) = (first_token(old), first_token(new));
         is_same && (old.kind() == new.kind() || new.kind_name() == "identifier" && is_set_apart())
     }
+}
+
+pub fn is_script(lang: Lang) -> bool {
+    matches!(lang, JavaScript | TypeScript | Tsx)
 }
 
 fn is_block(node: Node) -> bool {

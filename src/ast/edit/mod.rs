@@ -16,6 +16,7 @@ mod quirks;
 mod recipe;
 mod settle;
 mod step;
+mod survey;
 mod trace;
 mod verify;
 mod write;

@@ -7,6 +7,7 @@ use super::{
     island::{Island, Shore},
     recipe::Recipe,
     step::{Fill, Planner, Repairs, Step},
+    survey,
     verify::{Fault, verify, verify_island},
     write::{Sheet, Writer},
 };
@@ -77,20 +78,23 @@ struct Judge<'j, 'a> {
     cancel: &'j Cancel,
 }
 
-impl<'a> Judge<'_, 'a> {
+impl Judge<'_, '_> {
     /// The steps that can be taken together. Those of one island cannot affect those of another, or of none.
     fn choose(&mut self) -> Vec<usize> {
         let (mut chosen, mut open) = (Vec::new(), (0..self.steps.len()).collect::<Vec<_>>());
-        // The smallest islands can clear a step, but not convict it.
         for shore in [Shore::Call, Shore::Statement] {
-            for (island, group) in self.groups(&std::mem::take(&mut open), shore) {
-                let is_clear =
-                    island.is_some_and(|island| self.check(&group, &self.cuts(&group, island), Some(island)).is_ok());
-                if is_clear { &mut chosen } else { &mut open }.extend(group);
-            }
-            open.sort_unstable();
+            let doubtful = survey::doubtful(self.sheet, &self.steps, &open, shore, self.cancel);
+            let is_clear = |nest: &&[usize]| nest.iter().all(|index| doubtful.binary_search(index).is_err());
+            let (clear, rest): (Vec<_>, Vec<_>) = self.nests(&open).into_iter().partition(is_clear);
+            chosen.extend(clear.concat());
+            open = rest.concat();
         }
-        for (_, group) in self.groups(&open, Shore::Untouched).take_while(|_| !self.cancel.is_stopped()) {
+        let mut groups: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
+        for nest in self.nests(&open).into_iter().take_while(|_| !self.cancel.is_stopped()) {
+            let island = Island::around(self.sheet.syntax.root(), &self.span(nest), 0, Shore::Untouched);
+            groups.entry(island.map(|island| island.node.id)).or_default().extend(nest);
+        }
+        for group in groups.into_values().take_while(|_| !self.cancel.is_stopped()) {
             if self.trial(&group).is_ok() {
                 chosen.extend(group);
                 continue;
@@ -102,31 +106,6 @@ impl<'a> Judge<'_, 'a> {
         }
         chosen.sort_unstable();
         chosen
-    }
-
-    /// The steps of `active` by their island.
-    fn groups(
-        &self,
-        active: &[usize],
-        shore: Shore,
-    ) -> impl Iterator<Item = (Option<Island<'a>>, Vec<usize>)> + use<'a> {
-        let mut groups: BTreeMap<_, (_, Vec<usize>)> = BTreeMap::new();
-        for nest in self.nests(active).into_iter().take_while(|_| !self.cancel.is_stopped()) {
-            let next_edit = self.steps.get(nest[nest.len() - 1] + 1).map_or(usize::MAX, |next| next.span.start);
-            let island = Island::around(self.sheet.syntax.root(), &self.span(nest), next_edit, shore);
-            groups.entry(island.map(|island| island.node.id)).or_insert((island, Vec::new())).1.extend(nest);
-        }
-        groups.into_values()
-    }
-
-    /// What a trial of `active` can leave out: first and last, all that lies outside the island.
-    fn cuts(&self, active: &[usize], Island { node, .. }: Island) -> Vec<Range<usize>> {
-        let ends = [0..node.trimmed().start, node.trimmed().end..node.syntax.text.len()];
-        [&ends[..1], &excerpt::cuts(node, &self.spans(active)), &ends[1..]].concat()
-    }
-
-    fn spans(&self, active: &[usize]) -> Vec<Range<usize>> {
-        self.nests(active).into_iter().map(|nest| self.span(nest)).collect()
     }
 
     /// Of `nests` that fail together, adds the steps that are sound, or can be repaired, when their nest is alone.
@@ -225,9 +204,10 @@ impl<'a> Judge<'_, 'a> {
     /// Parses as little as gives a sure answer: the island, an excerpt of the file, or all of it.
     fn trial(&self, active: &[usize]) -> Result<(), Fault> {
         let root = self.sheet.syntax.root();
-        let spans = self.spans(active);
+        let spans: Vec<_> = self.nests(active).into_iter().map(|nest| self.span(nest)).collect();
         if let Some(island) = Island::around(root, &(spans[0].start..spans[spans.len() - 1].end), 0, Shore::Untouched) {
-            let cuts = self.cuts(active, island);
+            let ends = [0..island.node.trimmed().start, island.node.trimmed().end..root.syntax.text.len()];
+            let cuts = [&ends[..1], &excerpt::cuts(island.node, &spans), &ends[1..]].concat();
             let outcome = self.check(active, &cuts, Some(island));
             // A block alone may read as an object, so a sound file gets the last word on a fault.
             if outcome.is_ok() || root.has_error() && self.check(&[], &cuts, Some(island)).is_ok() {
@@ -258,7 +238,9 @@ impl<'a> Judge<'_, 'a> {
             None => self.trees.get(old.lang, &writer.out, |_| true, self.cancel),
         };
         match (new, island) {
-            (Ok(Some(new)), Some(island)) => verify_island(island, &new, &self.steps, &placed[1..placed.len() - 1]),
+            (Ok(Some(new)), Some(island)) => {
+                verify_island(island, &new, 0..new.text.len() - 1, &self.steps, &placed[1..placed.len() - 1])
+            }
             (Ok(Some(new)), None) => verify(old, &new, &self.steps, &placed),
             (Err(Unparsed::TooDeep), _) => Err(Fault::TooLarge),
             _ => Err(Fault::Syntax),

@@ -41,11 +41,20 @@ pub fn verify(old: &Syntax, new: &Syntax, steps: &[Step], mut placed: &[Placed])
     Check { new, steps }.siblings(old.root(), &mut new.root().children().peekable(), &mut placed)
 }
 
-/// The same for a `new` text that holds only the `island` and a line end. `placed` is what lies in the island.
-pub fn verify_island(island: Island, new: &Syntax, steps: &[Step], mut placed: &[Placed]) -> Checked {
-    ensure(island.node.has_error() || !new.root().has_error(), Fault::Syntax)?;
-    let is_twin = |node: &Node| node.trimmed() == (0..new.text.len() - 1) && island.fits(*node);
-    let twin = new.root().subtree().take(4).find(is_twin).ok_or(Fault::Surroundings)?;
+/// The same for an `island` that stands alone at `range` of the `new` text. `placed` is what lies in it.
+pub fn verify_island(
+    island: Island,
+    new: &Syntax,
+    range: Range<usize>,
+    steps: &[Step],
+    mut placed: &[Placed],
+) -> Checked {
+    let inner = new.root().covering(&range);
+    let outer = std::iter::once(inner).chain(inner.ancestors()).take_while(|node| node.id > 0).last();
+    ensure(outer.is_some_and(|outer| island.node.has_error() || !outer.has_error()), Fault::Syntax)?;
+    let is_twin = |node: &Node| node.trimmed() == range && island.fits(*node);
+    let twin = outer.filter(|outer| outer.trimmed() == range).and_then(|outer| outer.subtree().take(3).find(is_twin));
+    let twin = twin.ok_or(Fault::Surroundings)?;
     let check = Check { new, steps };
     match placed {
         [only] if only.old == island.node.trimmed() => {
@@ -203,7 +212,8 @@ impl<'c> Check<'c, '_> {
                 return self.same(part.node, twin, &mut events).map(|()| Some(twin));
             }
             // In another role it may be another kind: a parameter as an argument, a name as a property.
-            ensure(!becomes_block(part.node, first), Fault::Surroundings)?;
+            let is_hollow = events.iter().any(|event| event.step.is_none());
+            ensure(!becomes_block(part.node, first) && !is_hollow, Fault::Surroundings)?;
         }
         for event in events.iter().filter(|event| !event.removes) {
             let (first, last) = self.cover(event.new.clone()).ok_or(Fault::Surroundings)?;

@@ -4,12 +4,14 @@ use std::{cell::OnceCell, ops::Range};
 
 use super::{
     indent::{self, Shift},
+    layout::Entry,
     pen,
     recipe::Recipe,
     step::Step,
 };
 use crate::ast::{
     source::{MAX_FILE_BYTES, line_start},
+    template::Token,
     tree::{Node, Syntax},
 };
 
@@ -26,6 +28,12 @@ pub struct Placed<'a> {
     /// Gaps that mean something only in the kind of node they were in: the gap, where it was and where it is.
     pub joints: Vec<(usize, Range<usize>, Range<usize>)>,
     pub parentheses: Vec<Range<usize>>,
+}
+
+impl Placed<'_> {
+    fn cut(range: &Range<usize>) -> Self {
+        Self { old: range.clone(), removes: true, ..Self::default() }
+    }
 }
 
 pub struct PlacedCapture<'a> {
@@ -55,6 +63,8 @@ pub struct Writer<'w, 'a> {
     pub steps: &'w [Step<'a>],
     /// The steps to take, ascending.
     active: &'w [usize],
+    /// Ranges to cut wherever they would be copied as they are, with the text on both sides. By their starts.
+    pub hollows: Vec<Range<usize>>,
     pub out: String,
     /// The steps that were written.
     pub taken: Vec<usize>,
@@ -66,7 +76,8 @@ pub struct Writer<'w, 'a> {
 
 impl<'w, 'a> Writer<'w, 'a> {
     pub fn new(sheet: &'w Sheet<'a>, steps: &'w [Step<'a>], active: &'w [usize]) -> Self {
-        Self { sheet, steps, active, out: String::new(), taken: Vec::new(), has_erased: false, is_in_comment: false }
+        let (hollows, out, taken) = Default::default();
+        Self { sheet, steps, active, hollows, out, taken, has_erased: false, is_in_comment: false }
     }
 
     /// Nested matches of a rewrite that repeats a capture double the text at each level.
@@ -79,7 +90,7 @@ impl<'w, 'a> Writer<'w, 'a> {
         let (mut placed, mut at) = (Vec::new(), 0);
         for cut in cuts {
             placed.extend(self.copy(at..cut.start, &Shift::default(), 0));
-            placed.push(Placed { old: cut.clone(), removes: true, ..Placed::default() });
+            placed.push(Placed::cut(cut));
             at = cut.end;
         }
         placed.extend(self.copy(at..self.text().len(), &Shift::default(), 0));
@@ -89,16 +100,32 @@ impl<'w, 'a> Writer<'w, 'a> {
         placed
     }
 
+    /// Adds `range` at its own indentation, with the steps in it from number `first` on, and says where it went.
+    pub fn piece(&mut self, range: Range<usize>, first: usize) -> (Range<usize>, Vec<Placed<'a>>) {
+        if self.text()[range.clone()].contains('\n') {
+            self.out.push_str(indent::of_line(self.text(), range.start));
+        }
+        let start = self.out.len();
+        // A block that is asked for must not be left empty.
+        let opener = usize::from(self.text()[range.start..self.steps[first].span.start].starts_with('{'));
+        self.put(&self.text()[range.start..range.start + opener]);
+        let placed = self.copy(range.start + opener..range.end, &Shift::default(), first);
+        (start.min(self.out.len())..self.out.len(), placed)
+    }
+
     /// Whether a step, with no other taken, writes what is there already.
     pub fn is_idle(sheet: &'w Sheet<'a>, step: &'w Step<'a>) -> bool {
-        let mut writer = Self::new(sheet, std::slice::from_ref(step), &[]);
-        let old = &writer.text()[step.span.clone()];
-        if old.contains('\n') {
-            writer.out.push_str(indent::of_line(writer.text(), step.span.start));
+        let old = &sheet.syntax.text[step.span.clone()];
+        let is_new = |entry: &Entry| match entry.slot.token {
+            Token::Text(word) => entry.slot.token.is_word() && entry.twin.is_none() && !old.contains(word),
+            Token::Var { .. } => false,
+        };
+        if step.layout.entries.iter().any(is_new) {
+            return false;
         }
-        let start = writer.out.len();
-        writer.step(0);
-        writer.out[start..] == *old
+        let mut writer = Self::new(sheet, std::slice::from_ref(step), &[0]);
+        let (written, _) = writer.piece(step.span.clone(), 0);
+        writer.out[written] == *old
     }
 
     pub fn text(&self) -> &'a str {
@@ -154,10 +181,24 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn copy(&mut self, range: Range<usize>, shift: &Shift, first: usize) -> Vec<Placed<'a>> {
         let (mut placed, mut at) = (Vec::new(), range.start);
         let (steps, active) = (self.steps, self.active);
-        let from = active.partition_point(|&index| index < first || steps[index].span.start < range.start);
-        for &index in active[from..].iter().take_while(|&&index| steps[index].span.start < range.end) {
-            let span = &steps[index].span;
-            if span.start >= at && span.end <= range.end && !self.has_overflowed() {
+        let mut later = &active[active.partition_point(|&index| index < first)..];
+        while !self.has_overflowed() {
+            later = &later[later.partition_point(|&index| steps[index].span.start < at)..];
+            let next =
+                later.first().map(|&index| (index, &steps[index].span)).filter(|(_, span)| span.start < range.end);
+            let hollow = self.hollows.get(self.hollows.partition_point(|hollow| hollow.start <= at));
+            let comes_first = |hollow: &&Range<usize>| next.is_none_or(|(_, span)| hollow.start <= span.start);
+            if let Some(hollow) =
+                hollow.filter(|hollow| hollow.end < range.end && shift.is_none()).filter(comes_first).cloned()
+            {
+                self.plain(at..hollow.start, shift);
+                placed.push(Placed::cut(&hollow));
+                at = hollow.end;
+                continue;
+            }
+            let Some((index, span)) = next else { break };
+            later = &later[1..];
+            if span.end <= range.end {
                 self.plain(at..span.start, shift);
                 placed.push(self.step(index));
                 at = span.end;
