@@ -71,7 +71,7 @@ fn describe(file: &File, context: usize, cancel: &Cancel) -> Vec<AstMatch> {
         let mut truncated = false;
         let mut shown = |text: &str| {
             truncated |= text.len() > MAX_TEXT_BYTES;
-            source.shown(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)])
+            source.shown(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]).into_owned()
         };
         let (text, captures) = (shown(node.text()), captures(found, &mut shown));
         let context = (context > 0).then(|| Box::new(around(source, start, offset + node.trimmed().end, context)));
@@ -106,8 +106,8 @@ fn around(source: &Source, start: usize, end: usize, count: usize) -> Context {
     let text = &*source.text;
     let (start, end) = (line_start(text, start), line_end(text, end.max(start)));
     let shown = |line: &str| match line.floor_char_boundary(MAX_LINE_BYTES) {
-        kept if kept < line.len() => source.shown(&line[..kept]) + "…",
-        _ => source.shown(line),
+        kept if kept < line.len() => format!("{}…", source.shown(&line[..kept])),
+        _ => source.shown(line).into(),
     };
     let mut before: Vec<_> = text[..start].lines().rev().take(count).map(shown).collect();
     before.reverse();

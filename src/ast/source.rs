@@ -67,7 +67,7 @@ impl<'b> Source<'b> {
     }
 
     /// Part of the text, for a reader.
-    pub fn shown(&self, part: &str) -> String {
+    pub fn shown<'p>(&self, part: &'p str) -> Cow<'p, str> {
         let plain = |c: char| if self.is_malformed && u32::from(c) >= ESCAPE { char::REPLACEMENT_CHARACTER } else { c };
         if self.is_malformed { part.chars().map(plain).collect() } else { part.into() }
     }

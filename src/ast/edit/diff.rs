@@ -46,7 +46,8 @@ pub fn unified(name: &str, source: &Source, new: &str, edits: &[(Range<usize>, u
                     (true, "\r\n") => "\r\n",
                     (true, _) => "\n",
                 };
-                let _ = write!(body, "{sign}{bom}{}{end}", source.shown(line.strip_suffix('\n').unwrap_or(line)));
+                body.push(sign);
+                body.extend([bom, &source.shown(line.strip_suffix('\n').unwrap_or(line)), end]);
             }
         };
         let mut from = start;

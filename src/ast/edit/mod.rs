@@ -200,7 +200,7 @@ impl Editor<'_> {
         let place = |(start, reason): (usize, String)| Skipped {
             path: found.path_text(),
             line: locator.seek(start).0,
-            reason: source.shown(&reason),
+            reason: source.shown(&reason).into(),
         };
         outcome.skipped = skipped.into_iter().map(place).collect();
         Ok(outcome)

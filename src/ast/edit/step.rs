@@ -1,8 +1,9 @@
 //! One match, taken apart so that it can be written again.
 
-use std::{collections::HashMap, ops::Range, rc::Rc};
+use std::{ops::Range, rc::Rc};
 
 use ast_grep_core::meta_var::MetaVariable;
+use rustc_hash::FxHashMap;
 
 use super::{
     gap::{Gap, ends_line},
@@ -66,14 +67,14 @@ pub struct Repairs {
 pub struct Planner<'a> {
     recipe: &'a Recipe<'a>,
     document: &'a Document,
-    layouts: HashMap<(Option<usize>, Vec<bool>), Rc<Layout<'a>>>,
+    layouts: FxHashMap<(Option<usize>, Vec<bool>), Rc<Layout<'a>>>,
     /// The node of the last match, and where the last deletion ends.
     last: (Option<Node<'a>>, usize),
 }
 
 impl<'a> Planner<'a> {
     pub fn new(recipe: &'a Recipe<'a>, document: &'a Document) -> Self {
-        Self { recipe, document, layouts: HashMap::new(), last: (None, 0) }
+        Self { recipe, document, layouts: FxHashMap::default(), last: (None, 0) }
     }
 
     /// Fails with the reason why the match cannot be rewritten without loss.

@@ -19,9 +19,6 @@ use crate::{
     cancel::Cancel,
 };
 
-/// A statement that neither continues the island before it nor is continued by the next.
-const DIVIDER: &str = "\ndebugger;\n";
-
 /// Those of the ascending steps `active` that are not cleared.
 pub fn doubtful(sheet: &Sheet, steps: &[Step], active: &[usize], shore: Shore, cancel: &Cancel) -> Vec<usize> {
     let (old, slots) = (sheet.syntax, &sheet.recipe.slots);
@@ -32,7 +29,7 @@ pub fn doubtful(sheet: &Sheet, steps: &[Step], active: &[usize], shore: Shore, c
     let mut writer = Writer::new(sheet, steps, active);
     // In a string or comment, any text of a block could end it.
     if !slots.iter().any(|slot| slot.is_literal && matches!(slot.token, Token::Var { .. })) {
-        writer.hollows = hollows(old);
+        writer.hollows = hollows(old, shore);
     }
     let (mut pieces, mut is_written) = (Vec::new(), vec![false; steps.len()]);
     for (at, &index) in active.iter().enumerate() {
@@ -41,7 +38,9 @@ pub fn doubtful(sheet: &Sheet, steps: &[Step], active: &[usize], shore: Shore, c
         }
         let Some(island) = island_of(old.root(), steps, &active[at..], shore) else { continue };
         let (range, placed) = writer.piece(island.node.trimmed(), index);
-        writer.put(DIVIDER);
+        // A semicolon would count as part of a statement.
+        writer.put(if island.node.kind_name().ends_with("expression") { ";\n" } else { "\ndebugger;\n" });
+
         let taken = std::mem::take(&mut writer.taken);
         taken.iter().for_each(|&index| is_written[index] = true);
         pieces.push((island, range, placed, taken));
@@ -72,11 +71,14 @@ fn island_of<'s>(root: Node<'s>, steps: &[Step], active: &[usize], shore: Shore)
     }
 }
 
-/// What each block holds, but for the indentation of its closing brace. Outer ones come first.
-fn hollows(syntax: &Syntax) -> Vec<Range<usize>> {
+/// What each block holds, but for the indentation of its closing brace. Outer ones come first. A call in an object has
+/// an island of its own too.
+fn hollows(syntax: &Syntax, shore: Shore) -> Vec<Range<usize>> {
+    let is_block =
+        |node: &Node| node.kind_name() == "statement_block" || node.kind_name() == "object" && shore == Shore::Call;
     let inside = |block: Node| {
         let text = block.text().strip_prefix('{')?.strip_suffix('}')?;
         Some(block.start() + 1..block.start() + 1 + text.trim_ascii_end().len()).filter(|range| !range.is_empty())
     };
-    syntax.root().subtree().filter(|node| node.kind_name() == "statement_block").filter_map(inside).collect()
+    syntax.root().subtree().filter(|node| !node.is_leaf()).filter(is_block).filter_map(inside).collect()
 }

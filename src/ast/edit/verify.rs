@@ -38,7 +38,7 @@ fn ensure(holds: bool, fault: Fault) -> Checked {
 
 pub fn verify(old: &Syntax, new: &Syntax, steps: &[Step], mut placed: &[Placed]) -> Checked {
     ensure(old.root().has_error() || !new.root().has_error(), Fault::Syntax)?;
-    Check { new, steps }.siblings(old.root(), &mut new.root().children().peekable(), &mut placed)
+    Check { new, root: new.root(), steps }.siblings(old.root(), &mut new.root().children().peekable(), &mut placed)
 }
 
 /// The same for an `island` that stands alone at `range` of the `new` text. `placed` is what lies in it.
@@ -53,9 +53,13 @@ pub fn verify_island(
     let outer = std::iter::once(inner).chain(inner.ancestors()).take_while(|node| node.id > 0).last();
     ensure(outer.is_some_and(|outer| island.node.has_error() || !outer.has_error()), Fault::Syntax)?;
     let is_twin = |node: &Node| node.trimmed() == range && island.fits(*node);
-    let twin = outer.filter(|outer| outer.trimmed() == range).and_then(|outer| outer.subtree().take(3).find(is_twin));
-    let twin = twin.ok_or(Fault::Surroundings)?;
-    let check = Check { new, steps };
+    let (root, twin) =
+        outer.and_then(|outer| Some((outer, outer.subtree().take(3).find(is_twin)?))).ok_or(Fault::Surroundings)?;
+    ensure(
+        root.trimmed().start == range.start && matches!(&new.text[range.end..root.trimmed().end], "" | ";"),
+        Fault::Surroundings,
+    )?;
+    let check = Check { new, root, steps };
     match placed {
         [only] if only.old == island.node.trimmed() => {
             check.replacement(only, island.node, &mut std::iter::once(twin).peekable())
@@ -66,6 +70,8 @@ pub fn verify_island(
 
 struct Check<'c, 'a> {
     new: &'c Syntax,
+    /// The part of `new` that is checked.
+    root: Node<'c>,
     steps: &'c [Step<'a>],
 }
 
@@ -144,7 +150,7 @@ impl<'c> Check<'c, '_> {
             Fault::Surroundings,
         )?;
         ensure(!nodes.iter().any(|node| is_cut_by_line_end(*node)), Fault::Syntax)?;
-        let end = self.new.root().covering(&(range.end - 1..range.end));
+        let end = self.root.covering(&(range.end - 1..range.end));
         let is_alone = |node: Node| node.kind_name().ends_with("statement") && node.text() == ";";
         let is_empty_statement = is_alone(end) || end.parent().is_some_and(is_alone);
         ensure(!(is_empty_statement && range.len() > 1 && self.steps[index].has_semicolon), Fault::Semicolon(index))?;
@@ -184,7 +190,7 @@ impl<'c> Check<'c, '_> {
         let (Some(first), Some(last)) = (capture.parts.first(), capture.parts.last()) else { return Ok(()) };
         let range = first.new.start..last.new.end;
         if capture.is_literal {
-            let node = self.new.root().covering(&range);
+            let node = self.root.covering(&range);
             let is_inside = node.is_leaf() || node.is_string() || node.is_comment();
             return ensure(is_inside || self.cover(range).is_some(), Fault::Surroundings);
         }
@@ -230,7 +236,7 @@ impl<'c> Check<'c, '_> {
         let range = self.tight(range);
         let starts = |node: &Node| self.tight(node.range()).start == range.start;
         let ends = |node: &Node| matches!(self.new.text.get(range.end..self.tight(node.range()).end), Some("" | ";"));
-        let node = self.new.root().covering(&range);
+        let node = self.root.covering(&range);
         if starts(&node) && ends(&node) {
             return Some((node, node));
         }
@@ -243,7 +249,7 @@ impl<'c> Check<'c, '_> {
     /// `range` of the new text without the whitespace and comments at its ends.
     fn tight(&self, range: Range<usize>) -> Range<usize> {
         let comment_at = |at: usize| {
-            let node = self.new.root().covering(&(at..at + 1));
+            let node = self.root.covering(&(at..at + 1));
             std::iter::once(node).chain(node.ancestors().take(2)).filter(|node| node.is_comment()).last()
         };
         let text = self.new.text.as_bytes();

@@ -181,9 +181,12 @@ impl<'w, 'a> Writer<'w, 'a> {
     fn copy(&mut self, range: Range<usize>, shift: &Shift, first: usize) -> Vec<Placed<'a>> {
         let (mut placed, mut at) = (Vec::new(), range.start);
         let (steps, active) = (self.steps, self.active);
-        let mut later = &active[active.partition_point(|&index| index < first)..];
+        let mut later = if range.is_empty() { &[] } else { &active[active.partition_point(|&index| index < first)..] };
         while !self.has_overflowed() {
-            later = &later[later.partition_point(|&index| steps[index].span.start < at)..];
+            let is_passed = |&index: &usize| steps[index].span.start < at;
+            if later.first().is_some_and(is_passed) {
+                later = &later[later.partition_point(is_passed)..];
+            }
             let next =
                 later.first().map(|&index| (index, &steps[index].span)).filter(|(_, span)| span.start < range.end);
             let hollow = self.hollows.get(self.hollows.partition_point(|hollow| hollow.start <= at));
