@@ -280,3 +280,28 @@ describe("with a rule", () => {
     assert.deepEqual([text, skipped[0].reason], ["h(1); g()", "$A is not bound here"])
   })
 })
+
+const UNREADABLE = "interface I<in out T> {}\n"
+
+rows("a syntax error elsewhere holds no rewrite up", [
+  ["ts", `${UNREADABLE}export const a = x.f(y)\nconst b = 1\n`, "$A.f($B)", "f($A, $B)", `${UNREADABLE}export const a = f(x, y)\nconst b = 1\n`],
+  ["ts", `${UNREADABLE}const a = x === y\nconst b = 1\n`, "$A === $B", "$B !== $A", `${UNREADABLE}const a = y !== x\nconst b = 1\n`],
+  ["ts", "run(() => {\n  let x = = 1\n  run(2)\n})\n", "run($A)", "go($A)", "go(() => {\n  let x = = 1\n  go(2)\n})\n"],
+  ["c", "void f() { x = g(1 2, b); }", "x = g($$$A);", "x = h($$$A);", "void f() { x = h(1 2, b); }"],
+])
+
+rows("a match whose extent is the parser's guess is skipped", [
+  ["ts", "function f() {\n  let as = list.length === 0\n    ? a\n    : b\n}\n", "$A === $B", "equals($A, $B)", /could not read/],
+  ["js", "new -a === z", "$A === $B", "equals($A, $B)", /could not read/],
+])
+
+rows("a piece that parses alone must also fit its place", [
+  ["js", "x = a\ng(b)\n", "g($A)", "[$A].pop()", /parse differently/],
+  ["js", "x = y\na === b\n", "$A === $B", "($A).is($B)", /parse differently/],
+  ["js", "x = typeof(a).g(b)", "$A.g($B)", "h($A, $B)", "x = typeof(h((a), b))"],
+  ["ts", "class A { @g(a) m() {} }", "g($A)", "h[0]($A)", /syntax error/],
+  ["js", "g(() => { it('s') })", "g($A)", "h('$A')", /syntax error/],
+  ["ts", "g(() => { run(1) })", "g($A)", "h(x as $A)", /syntax error/],
+  ["js", "g(() => { g(() => { g(1) }) })", "g($A)", "h($A)", "h(() => { h(() => { h(1) }) })"],
+  ["js", "g(() => { x = a * g(b + c) })", "g($A)", "$A", "() => { x = a * (b + c) }"],
+])

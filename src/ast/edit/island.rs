@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use crate::ast::{
     language::Lang::{self, *},
+    template::is_word_char,
     tree::Node,
 };
 
@@ -42,7 +43,8 @@ impl<'s> Island<'s> {
         let node = match shore {
             Shore::Call => Some(inner).filter(|node| node.trimmed() == *edit && takes_call(*node, next_edit)),
             Shore::Statement => sound.find(|&node| {
-                let is_closed = || edit.end < node.trimmed().end || is_followed_by(node, next_edit, &["}"]);
+                let is_closed =
+                    || edit.end < node.trimmed().end || has_semicolon(node) || is_followed_by(node, next_edit, &["}"]);
                 is_enclosing(node, true, holds) || is_statement(node, true) && is_closed()
             }),
             Shore::Untouched => {
@@ -55,14 +57,20 @@ impl<'s> Island<'s> {
     /// Whether `new`, which stands alone, can take the island's place.
     pub fn fits(self, new: Node) -> bool {
         let old = self.node;
-        let is_same = match self.shore {
-            Shore::Call => is_call(value(new)) && old.text().ends_with(';') == new.text().ends_with(';'),
+        let is_kin = match self.shore {
+            Shore::Call => is_call(value(new)) && has_semicolon(old) == has_semicolon(new),
+            Shore::Statement if has_semicolon(old) && !has_semicolon(new) => false,
+            Shore::Statement if is_statement(old, false) => is_statement(new, false),
             _ => old.kind() == new.kind(),
         };
-        // A name continues no statement before it, as a bracket may.
-        let is_set_apart = || old.syntax.text[..old.start()].ends_with(|c: char| " \t\n([{,;:=!&|?".contains(c));
+        // A word continues no statement before it, as a bracket may.
+        let is_set_apart = old.token_before().is_none_or(|before| {
+            let gap = old.syntax.text.get(before.end()..old.start()).unwrap_or_default();
+            let fuses = gap.is_empty() && before.text().ends_with(is_word_char);
+            gap.contains('\n') || !(before.is_named() || before.is_missing() || fuses)
+        });
         let (old, new) = (first_token(old), first_token(new));
-        is_same && (old.kind() == new.kind() || new.kind_name() == "identifier" && is_set_apart())
+        is_kin && (old.kind() == new.kind() || is_word(new) && is_set_apart)
     }
 }
 
@@ -92,12 +100,32 @@ fn is_statement(node: Node, or_stray: bool) -> bool {
         && node.parent().is_some_and(is_body)
 }
 
+fn is_link(node: Node) -> bool {
+    ["call_expression", "member_expression", "subscript_expression", "non_null_expression"].contains(&node.kind_name())
+}
+
+/// The grammar also reads `a as T()` as a call, which binds no tighter than its start.
 fn is_call(node: Node) -> bool {
-    node.kind_name() == "call_expression" && node.text().ends_with(')')
+    let is_tight = |start: Node| match start.kind_name() {
+        "parenthesized_expression" | "new_expression" => true,
+        kind => !kind.ends_with("expression") && kind != "arrow_function",
+    };
+    node.kind_name() == "call_expression"
+        && node.text().ends_with(')')
+        && node.subtree().find(|part| !is_link(*part)).is_some_and(is_tight)
 }
 
 fn value(node: Node) -> Node {
     node.children().next().filter(|_| node.kind_name() == "expression_statement").unwrap_or(node)
+}
+
+fn has_semicolon(node: Node) -> bool {
+    node.text().ends_with(';')
+}
+
+/// One that is no operator.
+fn is_word(token: Node) -> bool {
+    token.text().starts_with(is_word_char) && !matches!(token.text(), "in" | "instanceof")
 }
 
 fn first_token(node: Node) -> Node {
@@ -106,9 +134,7 @@ fn first_token(node: Node) -> Node {
 
 /// Whether any call can stand for `node`. Decorators and types hold calls too, but only some.
 fn takes_call(node: Node, next_edit: usize) -> bool {
-    let is_chain = |outer: &Node| {
-        outer.start() == node.start() && ["member_expression", "call_expression"].contains(&outer.kind_name())
-    };
+    let is_chain = |outer: &Node| outer.start() == node.start() && is_link(*outer);
     let is_restricted = |holder: Node| matches!(holder.kind_name(), "decorator" | "type_query");
     let is_value = !node.ancestors().find(|outer| !is_chain(outer)).is_some_and(is_restricted);
     let ends = [")", "]", "}", ",", ";", ":", "?", "&&", "||"];
@@ -121,7 +147,6 @@ fn is_followed_by(node: Node, next_edit: usize, tokens: &[&str]) -> bool {
     let mut later = (node.after()..node.syntax.root().after()).map(|id| node.syntax.node(id));
     later.find(|next| next.is_leaf() && next.is_code() && !next.range().is_empty()).is_none_or(|next| {
         let is_on_new_line = || node.syntax.text.get(node.end()..next.start()).is_some_and(|gap| gap.contains('\n'));
-        let is_word = || next.text().starts_with(|c: char| c.is_alphabetic() || c == '_' || c == '$');
-        next.start() < next_edit && (tokens.contains(&next.text()) || is_word() && is_on_new_line())
+        next.start() < next_edit && (tokens.contains(&next.text()) || is_word(next) && is_on_new_line())
     })
 }

@@ -14,11 +14,11 @@ pub fn is_misread(node: Node) -> bool {
         depth += nesting(part);
         depth < 0 || depth == 0 && (part.is_error() || part.is_missing())
     };
-    let before = (0..node.id).rev().map(|id| node.syntax.node(id)).find(|token| token.is_leaf() && token.is_code());
-    let is_stray_dot = |token: Node| {
-        token.parent().is_some_and(Node::is_error) && [".", "?.", "->", "::"].iter().any(|dot| token.is_token(dot))
+    let is_stray_prefix = |token: Node| {
+        token.parent().is_some_and(Node::is_error)
+            && [".", "?.", "->", "::", "new"].iter().any(|prefix| token.is_token(prefix))
     };
-    node.has_error() && (node.subtree().any(is_loose) || depth != 0) || before.is_some_and(is_stray_dot)
+    node.has_error() && (node.subtree().any(is_loose) || depth != 0) || node.token_before().is_some_and(is_stray_prefix)
 }
 
 /// Whether the language wants a statement after `token`.

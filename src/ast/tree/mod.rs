@@ -248,6 +248,11 @@ impl<'s> Node<'s> {
         std::iter::once(last).chain(last.ancestors()).find(|node| node.entry().parent == parent.id)
     }
 
+    /// The nearest token before this node, comments aside.
+    pub fn token_before(self) -> Option<Self> {
+        (0..self.id).rev().map(|id| self.syntax.node(id)).find(|node| node.is_leaf() && node.is_code())
+    }
+
     /// This node and all below it.
     pub fn subtree(self) -> impl DoubleEndedIterator<Item = Self> {
         (self.id..self.after()).map(move |id| self.syntax.node(id))
