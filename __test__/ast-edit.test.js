@@ -305,3 +305,8 @@ rows("a piece that parses alone must also fit its place", [
   ["js", "g(() => { g(() => { g(1) }) })", "g($A)", "h($A)", "h(() => { h(() => { h(1) }) })"],
   ["js", "g(() => { x = a * g(b + c) })", "g($A)", "$A", "() => { x = a * (b + c) }"],
 ])
+
+test("two statements that are each sound alone are not run together", async () => {
+  const { text, skipped } = await rewrite("a.js", "if (a) { b() }\nif ((c)) { d() }\n", "if ($C) { $S }", "$C && $S")
+  assert.deepEqual([text, skipped.map(({ line }) => line)], ["a && b()\nif ((c)) { d() }\n", [2]])
+})

@@ -29,9 +29,8 @@ pub struct Island<'s> {
 }
 
 impl<'s> Island<'s> {
-    /// `None` where indentation or a keyword further out could change how the piece is read. `next_edit` is where the
-    /// text stops being sure to stay.
-    pub fn around(root: Node<'s>, edit: &Range<usize>, next_edit: usize, shore: Shore) -> Option<Self> {
+    /// `None` where indentation or a keyword further out could change how the piece is read.
+    pub fn around(root: Node<'s>, edit: &Range<usize>, shore: Shore) -> Option<Self> {
         let is_script = is_script(root.syntax.lang);
         if !is_script && !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust) {
             return None;
@@ -41,10 +40,9 @@ impl<'s> Island<'s> {
         let mut sound = outwards.take_while(|node| node.id > 0 && !node.has_error());
         let holds = |node: Node| node.trimmed().start < edit.start && edit.end < node.trimmed().end;
         let node = match shore {
-            Shore::Call => Some(inner).filter(|node| node.trimmed() == *edit && takes_call(*node, next_edit)),
+            Shore::Call => Some(inner).filter(|node| node.trimmed() == *edit && takes_call(*node)),
             Shore::Statement => sound.find(|&node| {
-                let is_closed =
-                    || edit.end < node.trimmed().end || has_semicolon(node) || is_followed_by(node, next_edit, &["}"]);
+                let is_closed = || edit.end < node.trimmed().end || has_semicolon(node) || is_followed_by(node, &["}"]);
                 is_enclosing(node, true, holds) || is_statement(node, true) && is_closed()
             }),
             Shore::Untouched => {
@@ -133,20 +131,20 @@ fn first_token(node: Node) -> Node {
 }
 
 /// Whether any call can stand for `node`. Decorators and types hold calls too, but only some.
-fn takes_call(node: Node, next_edit: usize) -> bool {
+fn takes_call(node: Node) -> bool {
     let is_chain = |outer: &Node| outer.start() == node.start() && is_link(*outer);
     let is_restricted = |holder: Node| matches!(holder.kind_name(), "decorator" | "type_query");
     let is_value = !node.ancestors().find(|outer| !is_chain(outer)).is_some_and(is_restricted);
     let ends = [")", "]", "}", ",", ";", ":", "?", "&&", "||"];
-    let is_closed = || value(node).kind_name() == "binary_expression" && is_followed_by(node, next_edit, &ends);
+    let is_closed = || value(node).kind_name() == "binary_expression" && is_followed_by(node, &ends);
     is_value && !node.text().starts_with("import") && (is_call(value(node)) || is_closed())
 }
 
-/// Whether what follows `node`, and stays, is one of `tokens`, a word on a new line, or nothing.
-fn is_followed_by(node: Node, next_edit: usize, tokens: &[&str]) -> bool {
+/// Whether what follows `node` is one of `tokens`, a word on a new line, or nothing.
+fn is_followed_by(node: Node, tokens: &[&str]) -> bool {
     let mut later = (node.after()..node.syntax.root().after()).map(|id| node.syntax.node(id));
     later.find(|next| next.is_leaf() && next.is_code() && !next.range().is_empty()).is_none_or(|next| {
         let is_on_new_line = || node.syntax.text.get(node.end()..next.start()).is_some_and(|gap| gap.contains('\n'));
-        next.start() < next_edit && (tokens.contains(&next.text()) || is_word(next) && is_on_new_line())
+        tokens.contains(&next.text()) || is_word(next) && is_on_new_line()
     })
 }

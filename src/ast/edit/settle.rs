@@ -81,17 +81,12 @@ struct Judge<'j, 'a> {
 impl Judge<'_, '_> {
     /// The steps that can be taken together. Those of one island cannot affect those of another, or of none.
     fn choose(&mut self) -> Vec<usize> {
-        let (mut chosen, mut open) = (Vec::new(), (0..self.steps.len()).collect::<Vec<_>>());
-        for shore in [Shore::Call, Shore::Statement] {
-            let doubtful = survey::doubtful(self.sheet, &self.steps, &open, shore, self.cancel);
-            let is_clear = |nest: &&[usize]| nest.iter().all(|index| doubtful.binary_search(index).is_err());
-            let (clear, rest): (Vec<_>, Vec<_>) = self.nests(&open).into_iter().partition(is_clear);
-            chosen.extend(clear.concat());
-            open = rest.concat();
-        }
+        let mut chosen = Vec::new();
+        let open = self.survey(&(0..self.steps.len()).collect::<Vec<_>>(), Shore::Call, &mut chosen);
+        let open = self.survey(&open, Shore::Statement, &mut chosen);
         let mut groups: BTreeMap<Option<u32>, Vec<usize>> = BTreeMap::new();
         for nest in self.nests(&open).into_iter().take_while(|_| !self.cancel.is_stopped()) {
-            let island = Island::around(self.sheet.syntax.root(), &self.span(nest), 0, Shore::Untouched);
+            let island = Island::around(self.sheet.syntax.root(), &self.span(nest), Shore::Untouched);
             groups.entry(island.map(|island| island.node.id)).or_default().extend(nest);
         }
         for group in groups.into_values().take_while(|_| !self.cancel.is_stopped()) {
@@ -106,6 +101,24 @@ impl Judge<'_, '_> {
         }
         chosen.sort_unstable();
         chosen
+    }
+
+    /// Adds the nests of `active` that plainly fit to `chosen`, and returns the other steps.
+    fn survey(&self, active: &[usize], shore: Shore, chosen: &mut Vec<usize>) -> Vec<usize> {
+        let doubtful = survey::doubtful(self.sheet, &self.steps, active, shore, self.cancel);
+        let mut open: Vec<&[usize]> = Vec::new();
+        for nest in self.nests(active).into_iter().rev() {
+            // With no semicolon, it was cleared on trust that the next statement keeps starting with a word.
+            let end = self.span(nest).end;
+            let before_doubt = open.last().and_then(|next| self.steps[next[0]].target.token_before());
+            let leans = before_doubt.is_some_and(|token| token.start() < end && !token.is_token(";"));
+            if leans || nest.iter().any(|index| doubtful.binary_search(index).is_ok()) {
+                open.push(nest);
+            } else {
+                chosen.extend(nest);
+            }
+        }
+        open.into_iter().rev().flatten().copied().collect()
     }
 
     /// Of `nests` that fail together, adds the steps that are sound, or can be repaired, when their nest is alone.
@@ -205,7 +218,7 @@ impl Judge<'_, '_> {
     fn trial(&self, active: &[usize]) -> Result<(), Fault> {
         let root = self.sheet.syntax.root();
         let spans: Vec<_> = self.nests(active).into_iter().map(|nest| self.span(nest)).collect();
-        if let Some(island) = Island::around(root, &(spans[0].start..spans[spans.len() - 1].end), 0, Shore::Untouched) {
+        if let Some(island) = Island::around(root, &(spans[0].start..spans[spans.len() - 1].end), Shore::Untouched) {
             let ends = [0..island.node.trimmed().start, island.node.trimmed().end..root.syntax.text.len()];
             let cuts = [&ends[..1], &excerpt::cuts(island.node, &spans), &ends[1..]].concat();
             let outcome = self.check(active, &cuts, Some(island));

@@ -63,8 +63,7 @@ fn island_of<'s>(root: Node<'s>, steps: &[Step], active: &[usize], shore: Shore)
     let mut edit = steps[active[0]].span.clone();
     let before = |end: usize| active.partition_point(|&index| steps[index].span.start < end);
     loop {
-        let next_edit = steps.get(steps.partition_point(|step| step.span.start < edit.end));
-        let island = Island::around(root, &edit, next_edit.map_or(usize::MAX, |step| step.span.start), shore)?;
+        let island = Island::around(root, &edit, shore)?;
         let others = &active[before(edit.end)..before(island.node.trimmed().end.max(edit.end))];
         let Some(end) = others.iter().map(|&index| steps[index].span.end).max() else { return Some(island) };
         edit.end = end;
