@@ -4,13 +4,34 @@
 //! tighter. Huge ones go to mimalloc again: freeing one makes glibc keep that much more for good.
 #![expect(unsafe_code, reason = "an allocator")]
 
-use std::alloc::{GlobalAlloc, Layout, System};
+use std::{
+    alloc::{GlobalAlloc, Layout, System},
+    sync::Once,
+};
 
-use mimalloc::MiMalloc;
+use mimalloc::{Arena, MiMalloc, ReserveOptions};
 
 #[inline]
 fn is_middling(size: usize) -> bool {
     (2049..128 << 10).contains(&size)
+}
+
+/// Address space, not memory. mimalloc finds more by itself.
+const ARENA_BYTES: usize = 1 << 30;
+
+/// Node forks to run a command, which write-protects every page that the child would inherit. The faults that follow
+/// would take half of the next warm search, so mimalloc's memory is kept from the child, which has no use for it.
+#[inline]
+fn unforked() -> MiMalloc {
+    static RESERVED: Once = Once::new();
+    RESERVED.call_once(|| {
+        let options = ReserveOptions { commit: true, ..ReserveOptions::default() };
+        if let Some(area) = Arena::reserve_from_os(ARENA_BYTES, options).map(|arena| arena.area()) {
+            // SAFETY: the advice changes nothing in this process.
+            unsafe { libc::madvise(area.as_ptr().cast(), area.len(), libc::MADV_DONTFORK) };
+        }
+    });
+    MiMalloc
 }
 
 struct BySize;
@@ -22,12 +43,12 @@ static ALLOCATOR: BySize = BySize;
 unsafe impl GlobalAlloc for BySize {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        unsafe { if is_middling(layout.size()) { System.alloc(layout) } else { MiMalloc.alloc(layout) } }
+        unsafe { if is_middling(layout.size()) { System.alloc(layout) } else { unforked().alloc(layout) } }
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { if is_middling(layout.size()) { System.alloc_zeroed(layout) } else { MiMalloc.alloc_zeroed(layout) } }
+        unsafe { if is_middling(layout.size()) { System.alloc_zeroed(layout) } else { unforked().alloc_zeroed(layout) } }
     }
 
     #[inline]
