@@ -58,7 +58,10 @@ fn within_line(hir: &Hir, looks: bool) -> Hir {
         }
         HirKind::Look(_) if !looks => Hir::empty(),
         HirKind::Empty | HirKind::Literal(_) | HirKind::Look(_) => hir.clone(),
-        HirKind::Repetition(repeat) => Hir::repetition(Repetition { sub: Box::new(inside(&repeat.sub)), ..*repeat }),
+        // Only where a match starts is asked, and a greedy `.*` would read on to the end of a minified file.
+        HirKind::Repetition(repeat) => {
+            Hir::repetition(Repetition { sub: Box::new(inside(&repeat.sub)), greedy: false, ..*repeat })
+        }
         HirKind::Capture(capture) => inside(&capture.sub),
         HirKind::Concat(parts) => Hir::concat(parts.iter().map(inside).collect()),
         HirKind::Alternation(branches) => Hir::alternation(branches.iter().map(inside).collect()),

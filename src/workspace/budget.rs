@@ -22,7 +22,7 @@ fn index_bytes() -> usize {
 /// Remembered text gets up to an eighth of the cap. It saves less than the index does, so it makes way for it.
 pub fn text_bytes() -> usize {
     const TOGETHER: usize = 80 << 20;
-    const LEAST: usize = 9 << 20;
+    const LEAST: usize = 7 << 20;
     TOGETHER.saturating_sub(USED.load(Relaxed)).max(LEAST).min(CAP.load(Relaxed) / 8)
 }
 

@@ -57,7 +57,7 @@ pub enum Kind {
     /// `None` when it is ignored.
     Folder(Option<Arc<Folder>>),
     /// Where it points, by spelling alone.
-    Link(Box<Path>),
+    Link(Box<PathBuf>),
 }
 
 impl Listing {

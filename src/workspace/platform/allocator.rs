@@ -1,7 +1,7 @@
 //! The allocator on Linux, where a warm search would spend a fifth of its time in glibc's, and more in musl's.
 //!
-//! That time goes to small blocks, so mimalloc gets those. Those of the index stay with the system, which packs them
-//! tighter. Huge ones go to mimalloc again: freeing one makes glibc keep that much more for good.
+//! That time goes to small blocks, so mimalloc gets those. Those of remembered text stay with the system, which packs
+//! them tighter. Huge ones go to mimalloc again: freeing one makes glibc keep that much more for good.
 #![expect(unsafe_code, reason = "an allocator")]
 
 use std::{
@@ -13,11 +13,11 @@ use mimalloc::{Arena, MiMalloc, ReserveOptions};
 
 #[inline]
 fn is_middling(size: usize) -> bool {
-    (2049..128 << 10).contains(&size)
+    (12 << 10..128 << 10).contains(&size)
 }
 
 /// Address space, not memory. mimalloc finds more by itself.
-const ARENA_BYTES: usize = 1 << 30;
+const ARENA_BYTES: usize = 256 << 20;
 
 /// Node forks to run a command, which write-protects every page that the child would inherit. The faults that follow
 /// would take half of the next warm search, so mimalloc's memory is kept from the child, which has no use for it.
@@ -48,7 +48,9 @@ unsafe impl GlobalAlloc for BySize {
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
-        unsafe { if is_middling(layout.size()) { System.alloc_zeroed(layout) } else { unforked().alloc_zeroed(layout) } }
+        unsafe {
+            if is_middling(layout.size()) { System.alloc_zeroed(layout) } else { unforked().alloc_zeroed(layout) }
+        }
     }
 
     #[inline]
