@@ -24,6 +24,7 @@ use super::{
     plan::{Location, Plan},
     root::Root,
     sieve::{Sieve, Worth},
+    texts,
     walk::{MOST_LINKS, Piece, Seen, Unvisited, Walk},
 };
 use crate::{
@@ -326,5 +327,6 @@ impl Drop for Scope<'_> {
             fill::start_soon(root, ScopeOptions { cwd, paths, access, cache, ..ScopeOptions::default() });
         }
         root.sweep_if_due();
+        texts::tidy_soon();
     }
 }

@@ -8,21 +8,32 @@ use std::{
     path::{Path, PathBuf},
     sync::{
         Arc, LazyLock,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
+    time::Duration,
 };
 
 use lru::LruCache;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{budget, filter::Filter, platform::Stamp};
-use crate::text::{self, LineEnds, Reader};
+use super::{
+    budget,
+    filter::Filter,
+    platform::{self, Stamp},
+};
+use crate::{
+    pool,
+    text::{self, LineEnds, Reader},
+};
 
 /// A file that has to be decoded is one block, up to this size. A larger one is left to be streamed.
 const LARGEST_DECODED: u32 = 4 << 20;
 /// What an entry takes beside its text.
 const ENTRY_BYTES: usize = 160;
+
+/// Lets a burst of calls end first.
+const QUIET: Duration = Duration::from_millis(100);
 
 static HELD: LazyLock<Mutex<Held>> = LazyLock::new(Mutex::default);
 
@@ -30,16 +41,32 @@ struct Held {
     /// By filter and block, with the last search that read it.
     texts: LruCache<(u64, u32), (Arc<Text>, Turn), FxBuildHasher>,
     bytes: usize,
+    /// What has been pushed out since memory was last handed back.
+    freed: usize,
 }
 
 impl Default for Held {
     fn default() -> Self {
-        Self { texts: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0 }
+        Self { texts: LruCache::unbounded_with_hasher(FxBuildHasher), bytes: 0, freed: 0 }
     }
 }
 
 pub fn forget() {
     *HELD.lock() = Held::default();
+}
+
+/// Text is read by one thread and pushed out by another, which leaves holes in the memory of each.
+pub fn tidy_soon() {
+    static IS_DUE: AtomicBool = AtomicBool::new(false);
+    if HELD.lock().freed > budget::text_bytes() / 2 && !IS_DUE.swap(true, Relaxed) {
+        pool::background(|| {
+            pool::rest(QUIET);
+            pool::give_way();
+            HELD.lock().freed = 0;
+            platform::release_memory();
+            IS_DUE.store(false, Relaxed);
+        });
+    }
 }
 
 /// Whole lines, with line ends unified.
@@ -156,7 +183,8 @@ fn hold(key: (u64, u32), text: Text, turn: Turn) -> Arc<Text> {
         return text;
     };
     while held.bytes > room && held.texts.peek_lru().is_some_and(|(_, (_, last))| *last < turn) {
-        held.bytes -= held.texts.pop_lru().map_or(0, |(_, (oldest, _))| size(&oldest));
+        let freed = held.texts.pop_lru().map_or(0, |(_, (oldest, _))| size(&oldest));
+        (held.bytes, held.freed) = (held.bytes - freed, held.freed + freed);
     }
     if held.bytes <= room {
         held.bytes += size(&text);
