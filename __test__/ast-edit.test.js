@@ -287,11 +287,15 @@ rows("a syntax error elsewhere holds no rewrite up", [
   ["ts", `${UNREADABLE}export const a = x.f(y)\nconst b = 1\n`, "$A.f($B)", "f($A, $B)", `${UNREADABLE}export const a = f(x, y)\nconst b = 1\n`],
   ["ts", `${UNREADABLE}const a = x === y\nconst b = 1\n`, "$A === $B", "$B !== $A", `${UNREADABLE}const a = y !== x\nconst b = 1\n`],
   ["ts", "run(() => {\n  let x = = 1\n  run(2)\n})\n", "run($A)", "go($A)", "go(() => {\n  let x = = 1\n  go(2)\n})\n"],
+  ["tsx", "x = ok && <a>Tom & Jerry</a>", "$A && $B", "$A ? $B : null", "x = ok ? <a>Tom & Jerry</a> : null"],
   ["c", "void f() { x = g(1 2, b); }", "x = g($$$A);", "x = h($$$A);", "void f() { x = h(1 2, b); }"],
 ])
 
 rows("a match whose extent is the parser's guess is skipped", [
   ["ts", "function f() {\n  let as = list.length === 0\n    ? a\n    : b\n}\n", "$A === $B", "equals($A, $B)", /could not read/],
+  ["ts", "y = await api.get<T>(url)", "await $A", "await retry($A)", /could not read/],
+  ["ts", "y = a + !isIt<T>(x)", "!$A", "not($A)", /could not read/],
+  ["ts", "y = a + size<T>(x)", "$A + $B", "sum($A, $B)", /could not read/],
   ["js", "new -a === z", "$A === $B", "equals($A, $B)", /could not read/],
 ])
 
@@ -299,6 +303,13 @@ rows("a piece that parses alone must also fit its place", [
   ["js", "x = a\ng(b)\n", "g($A)", "[$A].pop()", /parse differently/],
   ["js", "x = y\na === b\n", "$A === $B", "($A).is($B)", /parse differently/],
   ["js", "x = typeof(a).g(b)", "$A.g($B)", "h($A, $B)", "x = typeof(h((a), b))"],
+  ["ts", "var q // c;\n(y)()\n", "var $A", "var $A = z", /parse differently/],
+  ["tsx", "g(() => { return <a>Q&A</a> }, ...r)", "g($A, $B)", "h($A, {k: $B})", /syntax error/],
+  ["ts", "y = twice(a + size<T>(x))", "twice($A)", "$A * 2", "y = (a + size<T>(x)) * 2"],
+  ["ts", "y = first(await all<T>(x))", "first($A)", "$A.at(0)", "y = (await all<T>(x)).at(0)"],
+  ["ts", "y = await api.get<T>(url)", "api.get", "http.get", "y = await http.get<T>(url)"],
+  ["js", "x = run(() => { a() }) + 1", "run($A)", "$A()", "x = (() => { a() })() + 1"],
+  ["ts", "x = sure(a + b)", "sure($A)", "$A!", "x = (a + b)!"],
   ["ts", "class A { @g(a) m() {} }", "g($A)", "h[0]($A)", /syntax error/],
   ["js", "g(() => { it('s') })", "g($A)", "h('$A')", /syntax error/],
   ["ts", "g(() => { run(1) })", "g($A)", "h(x as $A)", /syntax error/],
@@ -306,7 +317,24 @@ rows("a piece that parses alone must also fit its place", [
   ["js", "g(() => { x = a * g(b + c) })", "g($A)", "$A", "() => { x = a * (b + c) }"],
 ])
 
-test("two statements that are each sound alone are not run together", async () => {
-  const { text, skipped } = await rewrite("a.js", "if (a) { b() }\nif ((c)) { d() }\n", "if ($C) { $S }", "$C && $S")
-  assert.deepEqual([text, skipped.map(({ line }) => line)], ["a && b()\nif ((c)) { d() }\n", [2]])
+for (const [second, last, replacement, first] of [
+  ["if ((c)) { d() }", "", "$C && $S", "a && b()"],
+  ["if (c) { [x] = y; }", "(k)()", "$S", "b()"],
+]) {
+  test(`two statements that are each sound alone are not run together: ${second}`, async () => {
+    const body = (start) => `function f() {\n  ${start}\n  ${second}\n  ${last}\n}\n`
+    const { text, skipped } = await rewrite("a.js", body("if (a) { b() }"), "if ($C) { $S }", replacement)
+    assert.deepEqual([text, skipped.map(({ line }) => line)], [body(first), [3]])
+  })
+}
+
+test("a match that is only a space does not hold up the others", async () => {
+  const { text } = await rewrite("a.tsx", "<p>a<b/> </p>;", "$T", '{t("$T")}', { rule: "kind: jsx_text", timeoutMs: 5000 })
+  assert.equal(text, '<p>{t("a")}<b/> </p>;')
+})
+
+test("thousands of matches that each drop another are rewritten", async () => {
+  const list = (item) => `const t = [\n${`  ${item},\n`.repeat(4000)}]\n`
+  const { text, skipped } = await rewrite("a.js", list("a ? x : b ? y : z"), "$A ? $B : $C", "$B")
+  assert.deepEqual([text, skipped], [list("x"), []])
 })

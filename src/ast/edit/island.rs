@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::quirks::{is_link, starts_loosely};
 use crate::ast::{
     language::Lang::{self, *},
     template::is_word_char,
@@ -16,7 +17,8 @@ use crate::ast::{
 pub enum Shore {
     /// A value in a script becomes a call, which binds tighter than any neighbour.
     Call,
-    /// A statement in a script is set apart from the next, whatever it ends with.
+    /// A statement in a script is set apart from the next, whatever it ends with. Where that rests on the next one's
+    /// first word, `Judge::survey` sees that the word stays.
     Statement,
     /// The edit leaves the first and last tokens as they are.
     Untouched,
@@ -31,23 +33,23 @@ pub struct Island<'s> {
 impl<'s> Island<'s> {
     /// `None` where indentation or a keyword further out could change how the piece is read.
     pub fn around(root: Node<'s>, edit: &Range<usize>, shore: Shore) -> Option<Self> {
-        let is_script = is_script(root.syntax.lang);
-        if !is_script && !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust) {
+        if !is_script(root.syntax.lang) && !matches!(root.syntax.lang, C | Cpp | CSharp | Go | Java | Rust) {
             return None;
         }
         let inner = root.covering(edit);
         let outwards = std::iter::once(inner).chain(inner.ancestors());
         let mut sound = outwards.take_while(|node| node.id > 0 && !node.has_error());
-        let holds = |node: Node| node.trimmed().start < edit.start && edit.end < node.trimmed().end;
+        let keeps_end = |node: Node| edit.end <= last_token(node).start();
+        let holds = |node: Node| node.trimmed().start < edit.start && keeps_end(node);
         let node = match shore {
             Shore::Call => Some(inner).filter(|node| node.trimmed() == *edit && takes_call(*node)),
             Shore::Statement => sound.find(|&node| {
-                let is_closed = || edit.end < node.trimmed().end || has_semicolon(node) || is_followed_by(node, &["}"]);
-                is_enclosing(node, true, holds) || is_statement(node, true) && is_closed()
+                let is_closed = || keeps_end(node) || ends_in(node, ";") || is_followed_by(node, &["}"]);
+                // Its body may have been lost to a syntax error.
+                let is_stray = || is_statement(node) && node.parent().is_some_and(Node::is_error);
+                is_enclosing(node, holds) || (is_in_body(node) || is_stray()) && is_closed()
             }),
-            Shore::Untouched => {
-                sound.find(|&node| is_enclosing(node, is_script, holds) || is_statement(node, false) && holds(node))
-            }
+            Shore::Untouched => sound.find(|&node| is_enclosing(node, holds) || is_in_body(node) && holds(node)),
         };
         node.map(|node| Self { node, shore })
     }
@@ -56,9 +58,9 @@ impl<'s> Island<'s> {
     pub fn fits(self, new: Node) -> bool {
         let old = self.node;
         let is_kin = match self.shore {
-            Shore::Call => is_call(value(new)) && has_semicolon(old) == has_semicolon(new),
-            Shore::Statement if has_semicolon(old) && !has_semicolon(new) => false,
-            Shore::Statement if is_statement(old, false) => is_statement(new, false),
+            Shore::Call => is_call(value(new)) && ends_in(old, ";") == ends_in(new, ";"),
+            Shore::Statement if ends_in(old, ";") && !ends_in(new, ";") => false,
+            Shore::Statement if is_in_body(old) => is_in_body(new),
             _ => old.kind() == new.kind(),
         };
         // A word continues no statement before it, as a bracket may.
@@ -81,44 +83,34 @@ fn is_block(node: Node) -> bool {
 }
 
 /// Whether `node` has brackets that hold the edit.
-fn is_enclosing(node: Node, is_script: bool, holds: impl Fn(Node) -> bool) -> bool {
+fn is_enclosing(node: Node, holds: impl Fn(Node) -> bool) -> bool {
     match node.kind_name() {
-        "call_expression" => is_script && node.children().last().is_some_and(holds),
-        "parenthesized_expression" => is_script && holds(node),
+        "call_expression" => is_script(node.syntax.lang) && node.children().last().is_some_and(holds),
+        "parenthesized_expression" => is_script(node.syntax.lang) && holds(node),
         _ => is_block(node) && holds(node),
     }
 }
 
-/// One of a body's statements. With `or_stray`, the body may have been lost to a syntax error.
-fn is_statement(node: Node, or_stray: bool) -> bool {
-    let is_body = |parent: Node| {
-        parent.id == 0 || is_block(parent) || parent.kind_name() == "statement_list" || or_stray && parent.is_error()
-    };
+fn is_statement(node: Node) -> bool {
     ["_statement", "_declaration"].iter().any(|end| node.kind_name().ends_with(end))
-        && node.parent().is_some_and(is_body)
 }
 
-fn is_link(node: Node) -> bool {
-    ["call_expression", "member_expression", "subscript_expression", "non_null_expression"].contains(&node.kind_name())
+/// One of a body's statements.
+fn is_in_body(node: Node) -> bool {
+    let is_body = |parent: Node| parent.id == 0 || is_block(parent) || parent.kind_name() == "statement_list";
+    is_statement(node) && node.parent().is_some_and(is_body)
 }
 
-/// The grammar also reads `a as T()` as a call, which binds no tighter than its start.
 fn is_call(node: Node) -> bool {
-    let is_tight = |start: Node| match start.kind_name() {
-        "parenthesized_expression" | "new_expression" => true,
-        kind => !kind.ends_with("expression") && kind != "arrow_function",
-    };
-    node.kind_name() == "call_expression"
-        && node.text().ends_with(')')
-        && node.subtree().find(|part| !is_link(*part)).is_some_and(is_tight)
+    node.kind_name() == "call_expression" && ends_in(node, ")") && !starts_loosely(node)
 }
 
 fn value(node: Node) -> Node {
     node.children().next().filter(|_| node.kind_name() == "expression_statement").unwrap_or(node)
 }
 
-fn has_semicolon(node: Node) -> bool {
-    node.text().ends_with(';')
+fn ends_in(node: Node, token: &str) -> bool {
+    last_token(node).is_token(token)
 }
 
 /// One that is no operator.
@@ -128,6 +120,16 @@ fn is_word(token: Node) -> bool {
 
 fn first_token(node: Node) -> Node {
     node.subtree().find(|node| node.is_leaf()).unwrap_or(node)
+}
+
+/// Some grammars count a comment after a statement as part of it.
+fn last_token(node: Node) -> Node {
+    node.subtree().rfind(|node| is_real(*node)).unwrap_or(node)
+}
+
+/// A token of code that is in the text.
+fn is_real(node: Node) -> bool {
+    node.is_leaf() && node.is_code() && !node.range().is_empty()
 }
 
 /// Whether any call can stand for `node`. Decorators and types hold calls too, but only some.
@@ -143,7 +145,7 @@ fn takes_call(node: Node) -> bool {
 /// Whether what follows `node` is one of `tokens`, a word on a new line, or nothing.
 fn is_followed_by(node: Node, tokens: &[&str]) -> bool {
     let mut later = (node.after()..node.syntax.root().after()).map(|id| node.syntax.node(id));
-    later.find(|next| next.is_leaf() && next.is_code() && !next.range().is_empty()).is_none_or(|next| {
+    later.find(|next| is_real(*next)).is_none_or(|next| {
         let is_on_new_line = || node.syntax.text.get(node.end()..next.start()).is_some_and(|gap| gap.contains('\n'));
         tokens.contains(&next.text()) || is_word(next) && is_on_new_line()
     })

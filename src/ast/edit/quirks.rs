@@ -2,23 +2,58 @@
 
 use crate::ast::{language::Lang, tree::Node};
 
-/// Whether a syntax error leaves in doubt where an expression starts or ends. Recovery joins and splits them freely:
-/// TypeScript's grammar takes all of `let as = a === b` for a comparison.
+/// Whether the tree is wrong, or may be, about where an expression starts or ends. Recovery from an error joins and
+/// splits them freely: TypeScript's grammar takes all of `let as = a === b` for a comparison.
 pub fn is_misread(node: Node) -> bool {
-    if !node.syntax.root().has_error() || !["expression", "operator"].iter().any(|end| node.kind_name().ends_with(end))
-    {
+    if !["expression", "operator"].iter().any(|end| node.kind_name().ends_with(end)) {
         return false;
     }
-    let mut depth = 0;
-    let is_loose = |part: Node| {
-        depth += nesting(part);
-        depth < 0 || depth == 0 && (part.is_error() || part.is_missing())
-    };
+    let is_callee =
+        |outer: Node| outer.parent().is_some_and(|call| starts_loosely(call) && call.start() == outer.start());
+    let ending_here = std::iter::once(node).chain(node.ancestors()).take_while(|outer| outer.end() == node.end());
+    if ending_here.take_while(|outer| is_loose(*outer)).any(is_callee) {
+        return true;
+    }
     let is_stray_prefix = |token: Node| {
         token.parent().is_some_and(Node::is_error)
             && [".", "?.", "->", "::", "new"].iter().any(|prefix| token.is_token(prefix))
     };
-    node.has_error() && (node.subtree().any(is_loose) || depth != 0) || node.token_before().is_some_and(is_stray_prefix)
+    node.has_error() && !encloses_errors(node) || node.token_before().is_some_and(is_stray_prefix)
+}
+
+/// A call, member or index in a script.
+pub fn is_link(node: Node) -> bool {
+    ["call_expression", "member_expression", "subscript_expression", "non_null_expression"].contains(&node.kind_name())
+}
+
+/// An expression with an operator that binds less tightly than a call.
+fn is_loose(node: Node) -> bool {
+    let operators = ["await", "unary", "update", "binary", "as", "satisfies", "ternary", "assignment", "yield"];
+    node.kind_name() == "arrow_function"
+        || node.kind_name().strip_suffix("_expression").is_some_and(|kind| operators.contains(&kind))
+}
+
+/// TypeScript's grammar reads `await f<T>(x)` as a call of `await f`, and `a + b!` as an assertion about `a + b`.
+/// Such a chain binds no tighter than its start.
+pub fn starts_loosely(node: Node) -> bool {
+    matches!(node.syntax.lang, Lang::JavaScript | Lang::TypeScript | Lang::Tsx)
+        && is_link(node)
+        && node.subtree().find(|part| !is_link(*part)).is_some_and(is_loose)
+}
+
+/// Whether its brackets pair up, and each error in it lies between two, or between tags or quotes.
+fn encloses_errors(node: Node) -> bool {
+    let (mut depth, mut id) = (0, node.id);
+    while id < node.after() {
+        let part = node.syntax.node(id);
+        depth += nesting(part);
+        if depth < 0 || depth == 0 && (part.is_error() || part.is_missing()) {
+            return false;
+        }
+        let is_closed = part.is_string() || part.kind_name().starts_with("jsx_");
+        id = if is_closed { part.after() } else { id + 1 };
+    }
+    depth == 0
 }
 
 /// Whether the language wants a statement after `token`.
@@ -47,7 +82,12 @@ pub fn needs_parentheses(node: Node) -> bool {
                 chain().last().is_some_and(|outer| outer.previous().is_some_and(|before| before.is_token("=>")));
             let is_statement = chain().any(|outer| outer.kind_name() == "expression_statement");
             let is_mixed = matches!((operator(node), operator(parent)), ("??", "||" | "&&") | ("||" | "&&", "??"));
+            let starts_chain = is_link(parent) && parent.start() == node.start();
+            let is_operand =
+                ["binary_expression", "unary_expression", "await_expression"].contains(&parent.kind_name());
             is_mixed
+                || starts_chain && is_loose(node)
+                || (starts_chain || is_operand) && starts_loosely(node)
                 || operator(parent) == "**" && node.kind_name() == "unary_expression" && node.start() == parent.start()
                 || starts_as(&["object", "object_pattern"]) && (is_body || is_statement)
                 || starts_as(&["function_expression", "class"]) && is_statement

@@ -79,7 +79,7 @@ struct Judge<'j, 'a> {
 }
 
 impl Judge<'_, '_> {
-    /// The steps that can be taken together. Those of one island cannot affect those of another, or of none.
+    /// The steps that can be taken together. Those of an untouched island cannot affect those of another, or of none.
     fn choose(&mut self) -> Vec<usize> {
         let mut chosen = Vec::new();
         let open = self.survey(&(0..self.steps.len()).collect::<Vec<_>>(), Shore::Call, &mut chosen);

@@ -138,7 +138,10 @@ impl<'a> Planner<'a> {
         let span = target.trimmed();
         let last = places.last().ok_or("the match is empty")?.range.end;
         let has_semicolon = node.syntax.text[last.min(span.end)..span.end].ends_with(';')
-            && target.covering(&(span.end - 1..span.end)).parent().is_some_and(|owner| owner.contains(node));
+            && Some(target.covering(&(span.end - 1..span.end)))
+                .filter(|end| end.is_code())
+                .and_then(Node::parent)
+                .is_some_and(|owner| owner.contains(node));
         let starts = std::iter::once(span.start).chain(places.iter().map(|place| place.range.end));
         let ends = places.iter().map(|place| place.range.start).chain([span.end - usize::from(has_semicolon)]);
         let gaps = starts.zip(ends).map(|(start, end)| Gap::new(node.syntax, start.min(end)..end)).collect();

@@ -51,14 +51,13 @@ pub fn verify_island(
 ) -> Checked {
     let inner = new.root().covering(&range);
     let outer = std::iter::once(inner).chain(inner.ancestors()).take_while(|node| node.id > 0).last();
-    ensure(outer.is_some_and(|outer| island.node.has_error() || !outer.has_error()), Fault::Syntax)?;
+    let root = outer.ok_or(Fault::Syntax)?;
+    ensure(island.node.has_error() || !root.has_error(), Fault::Syntax)?;
+    let is_alone = matches!(new.text.get(range.end..root.trimmed().end), Some("" | ";"));
+    ensure(is_alone && root.trimmed().start == range.start, Fault::Surroundings)?;
+    // A value stands in a statement, and in some grammars that in a list.
     let is_twin = |node: &Node| node.trimmed() == range && island.fits(*node);
-    let (root, twin) =
-        outer.and_then(|outer| Some((outer, outer.subtree().take(3).find(is_twin)?))).ok_or(Fault::Surroundings)?;
-    ensure(
-        root.trimmed().start == range.start && matches!(&new.text[range.end..root.trimmed().end], "" | ";"),
-        Fault::Surroundings,
-    )?;
+    let twin = root.subtree().take(3).find(is_twin).ok_or(Fault::Surroundings)?;
     let check = Check { new, root, steps };
     match placed {
         [only] if only.old == island.node.trimmed() => {
@@ -145,16 +144,17 @@ impl<'c> Check<'c, '_> {
         let parent = first.parent().map_or("", |parent| parent.kind_name());
         let has_operator = nodes.len() > 1 && nodes.iter().any(|node| !node.is_named() && !node.is_separator());
         ensure(!(has_operator && (parent.contains("operator") || parent.contains("expression"))), Fault::Surroundings)?;
-        ensure(
-            !(needs_parentheses(*first) || becomes_block(old, *first) && parent == "arrow_function"),
-            Fault::Surroundings,
-        )?;
         ensure(!nodes.iter().any(|node| is_cut_by_line_end(*node)), Fault::Syntax)?;
         let end = self.root.covering(&(range.end - 1..range.end));
         let is_alone = |node: Node| node.kind_name().ends_with("statement") && node.text() == ";";
         let is_empty_statement = is_alone(end) || end.parent().is_some_and(is_alone);
         ensure(!(is_empty_statement && range.len() > 1 && self.steps[index].has_semicolon), Fault::Semicolon(index))?;
-        self.contents(placed, index)
+        // Parentheses around a capture may make those around the whole needless.
+        self.contents(placed, index)?;
+        ensure(
+            !(needs_parentheses(*first) || becomes_block(old, *first) && parent == "arrow_function"),
+            Fault::Surroundings,
+        )
     }
 
     fn contents(&self, placed: &Placed, index: usize) -> Checked {
@@ -218,8 +218,8 @@ impl<'c> Check<'c, '_> {
                 return self.same(part.node, twin, &mut events).map(|()| Some(twin));
             }
             // In another role it may be another kind: a parameter as an argument, a name as a property.
-            let is_hollow = events.iter().any(|event| event.step.is_none());
-            ensure(!becomes_block(part.node, first) && !is_hollow, Fault::Surroundings)?;
+            // Then nothing vouches for what was cut from it.
+            ensure(!becomes_block(part.node, first) && !events.iter().any(Placed::is_cut), Fault::Surroundings)?;
         }
         for event in events.iter().filter(|event| !event.removes) {
             let (first, last) = self.cover(event.new.clone()).ok_or(Fault::Surroundings)?;

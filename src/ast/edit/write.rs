@@ -31,6 +31,10 @@ pub struct Placed<'a> {
 }
 
 impl Placed<'_> {
+    pub fn is_cut(&self) -> bool {
+        self.step.is_none()
+    }
+
     fn cut(range: &Range<usize>) -> Self {
         Self { old: range.clone(), removes: true, ..Self::default() }
     }
@@ -65,6 +69,8 @@ pub struct Writer<'w, 'a> {
     active: &'w [usize],
     /// Ranges to cut wherever they would be copied as they are, with the text on both sides. By their starts.
     pub hollows: Vec<Range<usize>>,
+    /// Those of them that were cut.
+    pub emptied: Vec<Range<usize>>,
     pub out: String,
     /// The steps that were written.
     pub taken: Vec<usize>,
@@ -76,8 +82,8 @@ pub struct Writer<'w, 'a> {
 
 impl<'w, 'a> Writer<'w, 'a> {
     pub fn new(sheet: &'w Sheet<'a>, steps: &'w [Step<'a>], active: &'w [usize]) -> Self {
-        let (hollows, out, taken) = Default::default();
-        Self { sheet, steps, active, hollows, out, taken, has_erased: false, is_in_comment: false }
+        let (hollows, emptied, out, taken) = Default::default();
+        Self { sheet, steps, active, hollows, emptied, out, taken, has_erased: false, is_in_comment: false }
     }
 
     /// Nested matches of a rewrite that repeats a capture double the text at each level.
@@ -106,7 +112,7 @@ impl<'w, 'a> Writer<'w, 'a> {
             self.out.push_str(indent::of_line(self.text(), range.start));
         }
         let start = self.out.len();
-        // A block that is asked for must not be left empty.
+        // A block that is asked for must not be left empty, and a copy that starts past its brace leaves it whole.
         let opener = usize::from(self.text()[range.start..self.steps[first].span.start].starts_with('{'));
         self.put(&self.text()[range.start..range.start + opener]);
         let placed = self.copy(range.start + opener..range.end, &Shift::default(), first);
@@ -197,6 +203,7 @@ impl<'w, 'a> Writer<'w, 'a> {
                 self.plain(at..hollow.start, shift);
                 placed.push(Placed::cut(&hollow));
                 at = hollow.end;
+                self.emptied.push(hollow);
                 continue;
             }
             let Some((index, span)) = next else { break };

@@ -127,12 +127,11 @@ impl Packed {
             let is_last = entry.after == entries[entry.parent as usize].after;
             let flags = entry.flags | if is_leaf { LEAF } else { 0 } | if is_last { LAST } else { 0 };
             let shape = Shape { kind: entry.kind, field: entry.field, flags };
-            put(*places
-                .entry(u32::from(entry.kind) << 16 | u32::from(entry.field) << 8 | u32::from(flags))
-                .or_insert_with(|| {
-                    palette.push(shape);
-                    palette.len() as u32 - 1
-                }));
+            let key = u32::from(entry.kind) << 16 | u32::from(entry.field) << 8 | u32::from(flags);
+            put(*places.entry(key).or_insert_with(|| {
+                palette.push(shape);
+                palette.len() as u32 - 1
+            }));
             put(entry.start.wrapping_sub(at));
             at = entry.start;
             let mut closing = id;
