@@ -296,6 +296,8 @@ rows("a match whose extent is the parser's guess is skipped", [
   ["ts", "y = await api.get<T>(url)", "await $A", "await retry($A)", /could not read/],
   ["ts", "y = a + !isIt<T>(x)", "!$A", "not($A)", /could not read/],
   ["ts", "y = a + size<T>(x)", "$A + $B", "sum($A, $B)", /could not read/],
+  ["ts", "y = a && b! === c", "$A === $B", "equals($A, $B)", /could not read/],
+  ["ts", "y = await all<T>(x).then(f)", "$A.then($B)", "chain($A, $B)", /could not read/],
   ["js", "new -a === z", "$A === $B", "equals($A, $B)", /could not read/],
 ])
 
@@ -310,6 +312,12 @@ rows("a piece that parses alone must also fit its place", [
   ["ts", "y = await api.get<T>(url)", "api.get", "http.get", "y = await http.get<T>(url)"],
   ["js", "x = run(() => { a() }) + 1", "run($A)", "$A()", "x = (() => { a() })() + 1"],
   ["ts", "x = sure(a + b)", "sure($A)", "$A!", "x = (a + b)!"],
+  ["js", "x = a || id(() => {})", "id($A)", "$A", "x = a || (() => {})"],
+  ["js", "class A extends id(b || c) {}", "id($A)", "$A", "class A extends (b || c) {}"],
+  ["js", "x = g(a) ** 2", "g($A)", "await h($A)", "x = (await h(a)) ** 2"],
+  ["js", "if (a) var x = 1;", "var $A = $B", "let $A = $B", /syntax error/],
+  ["js", "for (var i = 0; i < n; i++) f(i);", "var $A = $B", "let $A = $B", "for (let i = 0; i < n; i++) f(i);"],
+  ["ts", "y = await size<T>(x) === 1", "$A === $B", "equals($A, $B)", "y = equals(await size<T>(x), 1)"],
   ["ts", "class A { @g(a) m() {} }", "g($A)", "h[0]($A)", /syntax error/],
   ["js", "g(() => { it('s') })", "g($A)", "h('$A')", /syntax error/],
   ["ts", "g(() => { run(1) })", "g($A)", "h(x as $A)", /syntax error/],

@@ -79,6 +79,10 @@ pub fn is_data(lang: Lang) -> bool {
     matches!(lang, Css | Html | Json | Markdown | Yaml)
 }
 
+pub fn is_script(lang: Lang) -> bool {
+    matches!(lang, JavaScript | TypeScript | Tsx)
+}
+
 /// The languages that a call covers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Wanted {

@@ -5,9 +5,9 @@
 
 use std::ops::Range;
 
-use super::quirks::{is_link, starts_loosely};
+use super::misread::{is_link, starts_loosely};
 use crate::ast::{
-    language::Lang::{self, *},
+    language::{Lang::*, is_script},
     template::is_word_char,
     tree::Node,
 };
@@ -72,10 +72,6 @@ impl<'s> Island<'s> {
         let (old, new) = (first_token(old), first_token(new));
         is_kin && (old.kind() == new.kind() || is_word(new) && is_set_apart)
     }
-}
-
-pub fn is_script(lang: Lang) -> bool {
-    matches!(lang, JavaScript | TypeScript | Tsx)
 }
 
 fn is_block(node: Node) -> bool {

@@ -2,7 +2,8 @@
 //!
 //! Each match is `trace`d against the pattern and becomes a `step`, whose `layout` changes only what the rewrite
 //! changes. The steps are written (`write`), the result is parsed and compared with the old tree (`verify`), and
-//! `settle` repairs or skips those that would change anything else. `apply` then replaces all files or none.
+//! `settle` repairs or skips those that would change anything else. Only an `island` or an `excerpt` is parsed where
+//! that gives a sure answer. `apply` then replaces all files or none.
 
 mod apply;
 mod diff;
@@ -11,6 +12,7 @@ mod gap;
 mod indent;
 mod island;
 mod layout;
+mod misread;
 mod pen;
 mod quirks;
 mod recipe;

@@ -1,60 +1,10 @@
 //! Where a grammar accepts what its language rejects or reads otherwise, so that parsing alone proves nothing.
 
-use crate::ast::{language::Lang, tree::Node};
-
-/// Whether the tree is wrong, or may be, about where an expression starts or ends. Recovery from an error joins and
-/// splits them freely: TypeScript's grammar takes all of `let as = a === b` for a comparison.
-pub fn is_misread(node: Node) -> bool {
-    if !["expression", "operator"].iter().any(|end| node.kind_name().ends_with(end)) {
-        return false;
-    }
-    let is_callee =
-        |outer: Node| outer.parent().is_some_and(|call| starts_loosely(call) && call.start() == outer.start());
-    let ending_here = std::iter::once(node).chain(node.ancestors()).take_while(|outer| outer.end() == node.end());
-    if ending_here.take_while(|outer| is_loose(*outer)).any(is_callee) {
-        return true;
-    }
-    let is_stray_prefix = |token: Node| {
-        token.parent().is_some_and(Node::is_error)
-            && [".", "?.", "->", "::", "new"].iter().any(|prefix| token.is_token(prefix))
-    };
-    node.has_error() && !encloses_errors(node) || node.token_before().is_some_and(is_stray_prefix)
-}
-
-/// A call, member or index in a script.
-pub fn is_link(node: Node) -> bool {
-    ["call_expression", "member_expression", "subscript_expression", "non_null_expression"].contains(&node.kind_name())
-}
-
-/// An expression with an operator that binds less tightly than a call.
-fn is_loose(node: Node) -> bool {
-    let operators = ["await", "unary", "update", "binary", "as", "satisfies", "ternary", "assignment", "yield"];
-    node.kind_name() == "arrow_function"
-        || node.kind_name().strip_suffix("_expression").is_some_and(|kind| operators.contains(&kind))
-}
-
-/// TypeScript's grammar reads `await f<T>(x)` as a call of `await f`, and `a + b!` as an assertion about `a + b`.
-/// Such a chain binds no tighter than its start.
-pub fn starts_loosely(node: Node) -> bool {
-    matches!(node.syntax.lang, Lang::JavaScript | Lang::TypeScript | Lang::Tsx)
-        && is_link(node)
-        && node.subtree().find(|part| !is_link(*part)).is_some_and(is_loose)
-}
-
-/// Whether its brackets pair up, and each error in it lies between two, or between tags or quotes.
-fn encloses_errors(node: Node) -> bool {
-    let (mut depth, mut id) = (0, node.id);
-    while id < node.after() {
-        let part = node.syntax.node(id);
-        depth += nesting(part);
-        if depth < 0 || depth == 0 && (part.is_error() || part.is_missing()) {
-            return false;
-        }
-        let is_closed = part.is_string() || part.kind_name().starts_with("jsx_");
-        id = if is_closed { part.after() } else { id + 1 };
-    }
-    depth == 0
-}
+use super::misread::{is_link, is_loose, is_prefix, nesting, starts_loosely};
+use crate::ast::{
+    language::{Lang, is_script},
+    tree::Node,
+};
 
 /// Whether the language wants a statement after `token`.
 pub fn opens_body(token: Node) -> bool {
@@ -74,24 +24,7 @@ pub fn becomes_block(old: Node, new: Node) -> bool {
 pub fn needs_parentheses(node: Node) -> bool {
     let Some(parent) = node.parent() else { return false };
     match node.syntax.lang {
-        Lang::JavaScript | Lang::TypeScript | Lang::Tsx => {
-            let first = node.covering(&(node.start()..node.start() + 1));
-            let chain = || first.ancestors().take_while(|outer| outer.start() == node.start());
-            let starts_as = |kinds: &[&str]| chain().next().is_some_and(|inner| kinds.contains(&inner.kind_name()));
-            let is_body =
-                chain().last().is_some_and(|outer| outer.previous().is_some_and(|before| before.is_token("=>")));
-            let is_statement = chain().any(|outer| outer.kind_name() == "expression_statement");
-            let is_mixed = matches!((operator(node), operator(parent)), ("??", "||" | "&&") | ("||" | "&&", "??"));
-            let starts_chain = is_link(parent) && parent.start() == node.start();
-            let is_operand =
-                ["binary_expression", "unary_expression", "await_expression"].contains(&parent.kind_name());
-            is_mixed
-                || starts_chain && is_loose(node)
-                || (starts_chain || is_operand) && starts_loosely(node)
-                || operator(parent) == "**" && node.kind_name() == "unary_expression" && node.start() == parent.start()
-                || starts_as(&["object", "object_pattern"]) && (is_body || is_statement)
-                || starts_as(&["function_expression", "class"]) && is_statement
-        }
+        Lang::JavaScript | Lang::TypeScript | Lang::Tsx => binds_wrongly(node, parent) || starts_wrongly(node),
         // A `<` after a type opens its arguments.
         Lang::Rust if node.kind_name() == "type_cast_expression" => {
             matches!(operator(parent), "<" | "<<") && node.start() == parent.start()
@@ -100,6 +33,42 @@ pub fn needs_parentheses(node: Node) -> bool {
         Lang::Rust => [node, parent].iter().all(|node| ["==", "!=", "<", ">", "<=", ">="].contains(&operator(*node))),
         _ => false,
     }
+}
+
+/// Whether a script's `parent` would take only a part of `node`, or none of it.
+fn binds_wrongly(node: Node, parent: Node) -> bool {
+    let (kind, is_first) = (node.kind_name(), parent.start() == node.start());
+    let is_tight = is_link(parent) && is_first
+        || ["new_expression", "class_heritage", "extends_clause"].contains(&parent.kind_name());
+    let is_operand = ["binary_expression", "unary_expression", "await_expression"].contains(&parent.kind_name())
+        || parent.kind_name() == "ternary_expression" && is_first;
+    matches!((operator(node), operator(parent)), ("??", "||" | "&&") | ("||" | "&&", "??"))
+        || operator(parent) == "**" && is_first && is_prefix(node)
+        || is_tight && is_loose(node)
+        || (is_tight || is_operand) && (starts_loosely(node) || ["arrow_function", "yield_expression"].contains(&kind))
+}
+
+/// Whether a script would take the start of `node` for that of a block or a declaration.
+fn starts_wrongly(node: Node) -> bool {
+    let first = node.covering(&(node.start()..node.start() + 1));
+    let chain = || first.ancestors().take_while(|outer| outer.start() == node.start());
+    let starts_as = |kinds: &[&str]| chain().next().is_some_and(|inner| kinds.contains(&inner.kind_name()));
+    let is_body = chain().last().is_some_and(|outer| outer.previous().is_some_and(|before| before.is_token("=>")));
+    let is_statement = chain().any(|outer| outer.kind_name() == "expression_statement");
+    starts_as(&["object", "object_pattern"]) && (is_body || is_statement)
+        || starts_as(&["function_expression", "class"]) && is_statement
+}
+
+/// In a script, `let`, `const` and `class` cannot be all the body of a branch, a loop or a label.
+pub fn needs_block(node: Node) -> bool {
+    let is_bare = |parent: Node| match parent.kind_name() {
+        "export_statement" => false,
+        "for_statement" => node.end() == parent.end(),
+        kind => kind.ends_with("_statement") || kind == "else_clause",
+    };
+    is_script(node.syntax.lang)
+        && ["lexical_declaration", "class_declaration"].contains(&node.kind_name())
+        && node.parent().is_some_and(is_bare)
 }
 
 /// Whether one of the children of `parent` stands where it may not, as a plain argument does after a keyword one.
@@ -159,12 +128,6 @@ fn may_start_line(node: Node) -> bool {
     kind == "block"
         || kind.ends_with("_clause") && parent.ends_with("_statement")
         || matches!(parent, "module" | "block" | "decorated_definition" | "string" | "string_content")
-}
-
-/// 1 for a bracket that opens, and -1 for one that closes.
-fn nesting(node: Node) -> i32 {
-    let is_among = |brackets: &[&str]| i32::from(brackets.iter().any(|bracket| node.is_token(bracket)));
-    is_among(&["(", "[", "{", "${"]) - is_among(&[")", "]", "}"])
 }
 
 fn operator<'s>(node: Node<'s>) -> &'s str {

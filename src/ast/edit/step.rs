@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::{
     gap::{Gap, ends_line},
     layout::Layout,
-    quirks::is_misread,
+    misread::is_misread,
     recipe::Recipe,
     trace::{Place, Run, captured, span},
 };

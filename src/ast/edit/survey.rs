@@ -6,13 +6,14 @@
 use std::ops::Range;
 
 use super::{
-    island::{self, Island, Shore},
+    island::{Island, Shore},
     step::Step,
     verify::verify_island,
     write::{Sheet, Writer},
 };
 use crate::{
     ast::{
+        language::is_script,
         template::Token,
         tree::{self, Node, Syntax},
     },
@@ -24,7 +25,7 @@ pub fn doubtful(sheet: &Sheet, steps: &[Step], active: &[usize], shore: Shore, c
     let (old, slots) = (sheet.syntax, &sheet.recipe.slots);
     // A rewrite with no parenthesis is not worth trying as a call.
     let may_call = slots.iter().any(|slot| slot.token == Token::Text("("));
-    if active.is_empty() || !island::is_script(old.lang) || shore == Shore::Call && !may_call {
+    if active.is_empty() || !is_script(old.lang) || shore == Shore::Call && !may_call {
         return active.to_vec();
     }
     let mut writer = Writer::new(sheet, steps, active);

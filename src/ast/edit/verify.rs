@@ -5,7 +5,7 @@ use std::{iter::Peekable, ops::Range};
 use super::{
     indent::is_prose,
     island::Island,
-    quirks::{becomes_block, is_cut_by_line_end, misplaces_item, needs_parentheses, opens_body},
+    quirks::{becomes_block, is_cut_by_line_end, misplaces_item, needs_block, needs_parentheses, opens_body},
     step::Step,
     write::{Part, Placed, PlacedCapture},
 };
@@ -144,7 +144,7 @@ impl<'c> Check<'c, '_> {
         let parent = first.parent().map_or("", |parent| parent.kind_name());
         let has_operator = nodes.len() > 1 && nodes.iter().any(|node| !node.is_named() && !node.is_separator());
         ensure(!(has_operator && (parent.contains("operator") || parent.contains("expression"))), Fault::Surroundings)?;
-        ensure(!nodes.iter().any(|node| is_cut_by_line_end(*node)), Fault::Syntax)?;
+        ensure(!nodes.iter().any(|node| is_cut_by_line_end(*node) || needs_block(*node)), Fault::Syntax)?;
         let end = self.root.covering(&(range.end - 1..range.end));
         let is_alone = |node: Node| node.kind_name().ends_with("statement") && node.text() == ";";
         let is_empty_statement = is_alone(end) || end.parent().is_some_and(is_alone);
