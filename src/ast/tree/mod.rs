@@ -3,6 +3,7 @@
 mod arena;
 mod cache;
 mod doc;
+mod grammar;
 mod parse;
 
 use std::{ops::Range, sync::Arc};

@@ -2,10 +2,9 @@
 
 use std::{cell::Cell, mem::ManuallyDrop, ops::ControlFlow, sync::Arc};
 
-use ast_grep_language::LanguageExt;
 use tree_sitter::{ParseOptions, Parser, Tree};
 
-use super::{EXTRA, Entry, HAS_ERROR, MISSING, NAMED, Syntax, arena::Arena};
+use super::{EXTRA, Entry, HAS_ERROR, MISSING, NAMED, Syntax, arena::Arena, grammar};
 use crate::{ast::language::Lang, cancel::Cancel, pool};
 
 /// Comparing subtrees recurses, once a level.
@@ -50,7 +49,7 @@ pub fn parse(lang: Lang, text: String, cancel: &Cancel) -> Result<Arc<Syntax>, U
 }
 
 fn run(parser: &mut Parser, lang: Lang, bytes: &[u8], cancel: &Cancel) -> Result<Vec<Entry>, Unparsed> {
-    parser.set_language(&lang.get_ts_language()).expect("the bundled grammars suit the bundled tree-sitter");
+    parser.set_language(&grammar::get(lang, bytes.len())).expect("the bundled grammars suit the bundled tree-sitter");
     let mut polls = 0u32;
     let mut progress = |_: &_| {
         polls += 1;
@@ -108,6 +107,8 @@ fn flatten(tree: &Tree, length: usize, cancel: &Cancel) -> Result<Vec<Entry>, Un
 
 #[cfg(test)]
 mod tests {
+    use ast_grep_language::LanguageExt;
+
     use super::*;
 
     #[test]
