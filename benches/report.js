@@ -18,6 +18,9 @@ const TARGETS = {
   "start-up": [1 / 1.5],
 }
 
+/** These are also summed up over all the trees that were run. */
+const OVER_ALL_TREES = ["warm", "ast warm", "ast first call"]
+
 /** How many times faster than the fastest peer. A tool that does nothing is a floor, not a peer. @param {Placed} row @param {string} who */
 export function speedUp({ ours, peers }, who) {
   return Math.min(...Object.entries(peers).flatMap(([name, time]) => (name === "nothing" ? [] : time))) / ours[who]
@@ -54,7 +57,8 @@ export function printRows(title, rows) {
 export function printSummary(rows) {
   /** @type {Map<string, Placed[]>} */
   const groups = new Map()
-  for (const row of rows.filter(({ group }) => group !== "memory")) {
+  const pooled = rows.filter(({ group }) => OVER_ALL_TREES.includes(group)).map((row) => ({ ...row, tree: "all" }))
+  for (const row of [...rows, ...pooled].filter(({ group }) => group !== "memory")) {
     const key = [row.group, row.tree, row.runtime].join()
     groups.set(key, [...(groups.get(key) ?? []), row])
   }
